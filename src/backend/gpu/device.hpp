@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/gpu/vendor.hpp"
+#include "platform/device.hpp"
+
+namespace shakedown::gpu {
+
+class GpuDevice final : public Device {
+ public:
+  /// `sharers` ranks hold this GPU, and divide its memory evenly.
+  GpuDevice(int index, int sharers);
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] Count free_bytes() const override;
+  Memory allocate(Count bytes, MemoryKind kind) override;
+  std::unique_ptr<Stream> make_stream(Priority priority) override;
+  std::unique_ptr<Event> make_event() override;
+
+  [[nodiscard]] const Properties& properties() const { return properties_; }
+  /// Makes this the calling thread's device.
+  void select() const;
+
+ private:
+  int sharers_;
+  Properties properties_{};
+  DeviceInfo info_;
+};
+
+}  // namespace shakedown::gpu

@@ -1,0 +1,1 @@
+shakedown_library(platform SOURCES world.cpp USES shakedown_base)

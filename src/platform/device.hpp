@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/units.hpp"
+
+namespace shakedown {
+
+/// A point in a stream. Recording it again moves the point; waits made earlier keep the old one.
+class Event {
+ public:
+  virtual ~Event() = default;
+  /// Blocks until the point is reached. An event that was never recorded is reached.
+  virtual void synchronize() = 0;
+  /// Both events have been reached, on the same device.
+  [[nodiscard]] virtual double seconds_since(const Event& earlier) const = 0;
+};
+
+/// Work that runs in order, behind the caller's back. All but synchronize() only enqueue.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  /// Between device memory, pinned memory or one of each; the ranges do not overlap.
+  virtual void copy(void* to, const void* from, Count bytes) = 0;
+  virtual void fill(void* to, std::byte value, Count bytes) = 0;
+  /// Runs `step` on a host thread when the stream gets there. It must not call the device, nor throw.
+  virtual void call(std::function<void()> step) = 0;
+  virtual void record(Event& event) = 0;
+  virtual void wait(const Event& event) = 0;
+  /// Blocks until all earlier work is done, and throws if any of it failed.
+  virtual void synchronize() = 0;
+};
+
+enum class Priority : std::uint8_t { normal, urgent, background };
+
+enum class MemoryKind : std::uint8_t {
+  device,
+  pinned,  ///< on the host, and reachable by Stream::copy
+};
+
+/// Aligned to 256 bytes, and not initialised. No stream may still use it when it is released.
+using Memory = std::unique_ptr<void, std::function<void(void*)>>;
+
+struct DeviceInfo {
+  int index = 0;
+  std::string name;
+  std::string pci_address;  ///< "0000:1b:00.0"; empty for a CPU
+  std::string uuid;         ///< tells whether two ranks hold the same GPU; empty for a CPU
+  Count memory_bytes = 0;   ///< this rank's share, where ranks share the memory
+};
+
+/// One rank's GPU, or its share of the CPU. One thread may drive several: every call on a device, or on
+/// anything made by it, selects that device itself.
+class Device {
+ public:
+  virtual ~Device() = default;
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  /// What this rank may still allocate: its share of what is free now.
+  [[nodiscard]] virtual Count free_bytes() const = 0;
+  /// Throws CannotRun if the memory is not there.
+  virtual Memory allocate(Count bytes, MemoryKind kind) = 0;
+  virtual std::unique_ptr<Stream> make_stream(Priority priority) = 0;
+  virtual std::unique_ptr<Event> make_event() = 0;
+};
+
+/// An owned array of `T`.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Device& device, Count size, MemoryKind kind = MemoryKind::device)
+      : memory_{device.allocate(size * Count{sizeof(T)}, kind)}, size_{size} {}
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] Count size() const { return size_; }
+  [[nodiscard]] Count bytes() const { return size_ * Count{sizeof(T)}; }
+
+ private:
+  Memory memory_;
+  Count size_ = 0;
+};
+
+}  // namespace shakedown

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# shakedown_test(name SOURCES files... USES targets... [LABELS label]) makes one GoogleTest program.
+# Labels: "threads" also runs under ThreadSanitizer; "gpu" skips without a GPU.
+function(shakedown_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABELS" "SOURCES;USES")
+  set(target shakedown_${name}_test)
+  add_executable(${target} ${arg_SOURCES})
+  shakedown_configure(${target})
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${target} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  if(NOT arg_LABELS)
+    set(arg_LABELS plain)
+  endif()
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES LABELS ${arg_LABELS} TIMEOUT 300)
+endfunction()
