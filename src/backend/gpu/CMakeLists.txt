@@ -1,3 +1,3 @@
 shakedown_library(gpu
-  SOURCES check.cpp device.cpp stream.cpp
+  SOURCES backend.cpp check.cpp comm.cpp comm_watch.cpp connect.cpp device.cpp nccl.cpp sharing.cpp stream.cpp
   USES shakedown_platform CUDA::cudart_static shakedown::nccl)

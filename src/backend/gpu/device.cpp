@@ -1,6 +1,7 @@
 #include "backend/gpu/device.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/gpu/check.hpp"
 #include "backend/gpu/stream.hpp"
@@ -8,13 +9,15 @@
 
 namespace shakedown::gpu {
 
-GpuDevice::GpuDevice(int index, int sharers) : sharers_{sharers}, info_{.index = index} {
+GpuDevice::GpuDevice(int index, int sharers, std::shared_ptr<const CommWatch> watch)
+    : sharers_{sharers}, watch_{std::move(watch)}, info_{.index = index} {
   select();
   check(get_properties(&properties_, index));
   info_.name = static_cast<const char*>(properties_.name);
   info_.pci_address =
       text("{:04x}:{:02x}:{:02x}.0", properties_.pciDomainID, properties_.pciBusID, properties_.pciDeviceID);
-  for (const char byte : properties_.uuid.bytes) info_.uuid += text("{:02x}", static_cast<unsigned char>(byte));
+  for (const char byte : properties_.uuid.bytes)
+    info_.uuid += text("{:02x}", static_cast<unsigned char>(byte));
   info_.memory_bytes = static_cast<Count>(properties_.totalGlobalMem) / sharers;
 }
 
@@ -44,9 +47,9 @@ Memory GpuDevice::allocate(Count bytes, MemoryKind kind) {
 }
 
 std::unique_ptr<Stream> GpuDevice::make_stream(Priority priority) {
-  return gpu::make_stream(info_.index, priority);
+  return gpu::make_stream(info_.index, priority, watch_);
 }
 
-std::unique_ptr<Event> GpuDevice::make_event() { return gpu::make_event(info_.index); }
+std::unique_ptr<Event> GpuDevice::make_event() { return gpu::make_event(info_.index, watch_); }
 
 }  // namespace shakedown::gpu

@@ -7,10 +7,12 @@
 
 namespace shakedown::gpu {
 
+class CommWatch;
+
 class GpuDevice final : public Device {
  public:
   /// `sharers` ranks hold this GPU, and divide its memory evenly.
-  GpuDevice(int index, int sharers);
+  GpuDevice(int index, int sharers, std::shared_ptr<const CommWatch> watch);
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] Count free_bytes() const override;
@@ -24,6 +26,7 @@ class GpuDevice final : public Device {
 
  private:
   int sharers_;
+  std::shared_ptr<const CommWatch> watch_;
   Properties properties_{};
   DeviceInfo info_;
 };

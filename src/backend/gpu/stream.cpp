@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/gpu/check.hpp"
+#include "backend/gpu/comm_watch.hpp"
 
 namespace shakedown::gpu {
 namespace {
@@ -18,7 +19,7 @@ struct DropStream {
 
 class GpuEvent final : public Event {
  public:
-  explicit GpuEvent(int device) {
+  GpuEvent(int device, std::shared_ptr<const CommWatch> watch) : watch_{std::move(watch)} {
     check(set_device(device));
     RawEvent raw{};
     check(create_event(&raw));
@@ -27,7 +28,9 @@ class GpuEvent final : public Event {
 
   static RawEvent raw(const Event& event) { return dynamic_cast<const GpuEvent&>(event).event_.get(); }
 
-  void synchronize() override { check(synchronize_event(event_.get())); }
+  void synchronize() override {
+    watch_->wait([this] { return query_event(event_.get()); });
+  }
 
   [[nodiscard]] double seconds_since(const Event& earlier) const override {
     float milliseconds = 0;
@@ -36,12 +39,14 @@ class GpuEvent final : public Event {
   }
 
  private:
+  std::shared_ptr<const CommWatch> watch_;
   std::unique_ptr<std::remove_pointer_t<RawEvent>, DropEvent> event_;
 };
 
 class GpuStream final : public Stream {
  public:
-  GpuStream(int device, Priority priority) : device_{device} {
+  GpuStream(int device, Priority priority, std::shared_ptr<const CommWatch> watch)
+      : device_{device}, watch_{std::move(watch)} {
     check(set_device(device));
     int lowest = 0;
     int highest = 0;
@@ -76,20 +81,25 @@ class GpuStream final : public Stream {
 
   void record(Event& event) override { check(record_event(GpuEvent::raw(event), selected())); }
   void wait(const Event& event) override { check(wait_event(selected(), GpuEvent::raw(event))); }
-  void synchronize() override { check(synchronize_stream(selected())); }
+  void synchronize() override {
+    watch_->wait([raw = selected()] { return query_stream(raw); });
+  }
 
  private:
   int device_;
+  std::shared_ptr<const CommWatch> watch_;
   std::unique_ptr<std::remove_pointer_t<RawStream>, DropStream> stream_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> make_stream(int device, Priority priority) {
-  return std::make_unique<GpuStream>(device, priority);
+std::unique_ptr<Stream> make_stream(int device, Priority priority, std::shared_ptr<const CommWatch> watch) {
+  return std::make_unique<GpuStream>(device, priority, std::move(watch));
 }
 
-std::unique_ptr<Event> make_event(int device) { return std::make_unique<GpuEvent>(device); }
+std::unique_ptr<Event> make_event(int device, std::shared_ptr<const CommWatch> watch) {
+  return std::make_unique<GpuEvent>(device, std::move(watch));
+}
 
 RawStream select(Stream& stream) { return dynamic_cast<GpuStream&>(stream).selected(); }
 

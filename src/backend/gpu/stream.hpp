@@ -7,8 +7,10 @@
 
 namespace shakedown::gpu {
 
-std::unique_ptr<Stream> make_stream(int device, Priority priority);
-std::unique_ptr<Event> make_event(int device);
+class CommWatch;
+
+std::unique_ptr<Stream> make_stream(int device, Priority priority, std::shared_ptr<const CommWatch> watch);
+std::unique_ptr<Event> make_event(int device, std::shared_ptr<const CommWatch> watch);
 
 /// Selects the stream's device on this thread, and returns the handle to launch on.
 RawStream select(Stream& stream);

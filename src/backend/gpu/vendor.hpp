@@ -19,11 +19,13 @@ using Properties = cudaDeviceProp;
 
 inline constexpr Status success = cudaSuccess;
 inline constexpr Status not_ready = cudaErrorNotReady;
+inline constexpr Status no_device = cudaErrorNoDevice;
 inline constexpr Status out_of_memory = cudaErrorMemoryAllocation;
 
 inline const char* describe(Status status) { return cudaGetErrorString(status); }
 inline Status take_last_error() { return cudaGetLastError(); }
 
+inline constexpr int built_runtime_version = CUDART_VERSION;
 inline Status driver_version(int* version) { return cudaDriverGetVersion(version); }
 inline Status runtime_version(int* version) { return cudaRuntimeGetVersion(version); }
 inline std::string describe_version(int version) {
@@ -65,6 +67,7 @@ inline Status create_event(RawEvent* event) { return cudaEventCreate(event); }
 inline Status destroy_event(RawEvent event) { return cudaEventDestroy(event); }
 inline Status record_event(RawEvent event, RawStream stream) { return cudaEventRecord(event, stream); }
 inline Status wait_event(RawStream stream, RawEvent event) { return cudaStreamWaitEvent(stream, event, 0); }
+inline Status query_event(RawEvent event) { return cudaEventQuery(event); }
 inline Status synchronize_event(RawEvent event) { return cudaEventSynchronize(event); }
 inline Status milliseconds_between(float* elapsed, RawEvent start, RawEvent end) {
   return cudaEventElapsedTime(elapsed, start, end);

@@ -1,0 +1,70 @@
+#include "backend/gpu/backend.hpp"
+
+#include "backend/gpu/check.hpp"
+#include "backend/gpu/connect.hpp"
+#include "backend/gpu/device.hpp"
+#include "backend/gpu/nccl.hpp"
+#include "backend/gpu/sharing.hpp"
+
+namespace shakedown::gpu {
+namespace {
+
+int visible_gpus() {
+  int count = 0;
+  const Status status = count_devices(&count);
+  int driver = 0;
+  check(driver_version(&driver));
+  if (driver == 0) throw CannotRun{"no {} device: the GPU driver is not installed", runtime_name};
+  if (status == no_device || (status == success && count == 0)) {
+    throw CannotRun{"no {} device is visible to this process", runtime_name};
+  }
+  check(status);
+  return count;
+}
+
+class GpuBackend final : public Backend {
+ public:
+  explicit GpuBackend(const BackendOptions& options) : share_gpu_{options.share_gpu} {
+    if (share_gpu_) prepare_sharing(options.process);
+  }
+
+  [[nodiscard]] std::map<std::string, std::string> versions() const override {
+    int driver = 0;
+    check(driver_version(&driver));
+    return {{text("{} driver", runtime_name), driver == 0 ? "none" : describe_version(driver)},
+            {text("{} runtime", runtime_name), describe_version(built_runtime_version)},
+            {std::string{nccl::library_name}, nccl::describe_version(nccl::library_version())},
+            {text("{} headers", nccl::library_name), nccl::describe_version(nccl::header_version)}};
+  }
+
+  [[nodiscard]] std::optional<int> gpu_count() const override { return visible_gpus(); }
+
+  std::unique_ptr<Device> open(const DeviceRequest& request) override {
+    const int gpus = visible_gpus();
+    if (request.index < 0 || request.index >= gpus) {
+      throw CannotRun{"there is no GPU {}: this process sees {}", request.index, gpus};
+    }
+    if (share_gpu_ && request.ranks_in_process > gpus) require_sharing_within_process();
+    const auto sharers = static_cast<int>(share_gpu_ ? divide_up(request.ranks_on_host, gpus) : 1);
+    return std::make_unique<GpuDevice>(request.index, sharers, watch_);
+  }
+
+  std::vector<std::unique_ptr<Comm>> connect(World& world, std::span<const Seat> seats,
+                                             Waiting /*waiting*/) override {
+    return gpu::connect(world, seats, watch_);
+  }
+
+  void group(const std::function<void()>& calls) override { nccl::group(calls); }
+
+ private:
+  bool share_gpu_;
+  std::shared_ptr<CommWatch> watch_ = std::make_shared<CommWatch>();
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(const BackendOptions& options) {
+  return std::make_unique<GpuBackend>(options);
+}
+
+}  // namespace shakedown::gpu
