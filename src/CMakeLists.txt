@@ -2,7 +2,12 @@
 add_subdirectory(base)
 
 add_subdirectory(platform)
+if(SHAKEDOWN_HAS_MPI)
+  add_subdirectory(mpi)
+endif()
 
+add_subdirectory(world)
+add_subdirectory(backend/cpu)
 if(SHAKEDOWN_HAS_CUDA)
   add_subdirectory(backend/gpu)
 endif()

@@ -24,6 +24,7 @@ struct DeviceRequest {
   int index = 0;
   int ranks_in_process = 1;
   int ranks_on_host = 1;
+  int ranks_on_cores = 1;  ///< ranks that may run on any of this process's cores
 };
 
 /// A rank's place in the communicators that one connect() call makes.

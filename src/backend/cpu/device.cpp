@@ -1,0 +1,63 @@
+#include "backend/cpu/device.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/host.hpp"
+
+namespace shakedown::cpu {
+namespace {
+
+constexpr Count least_alignment = 256;
+constexpr Count huge_page = 2 * mebibyte;
+
+int share_of_cores(const DeviceRequest& request) {
+  const int sharers = std::max(request.ranks_in_process, request.ranks_on_cores);
+  const int share = static_cast<int>(allowed_cores().size()) / sharers;
+  const std::optional<int> quota = core_quota();
+  return quota ? std::min(share, *quota / request.ranks_on_host) : share;
+}
+
+}  // namespace
+
+CpuDevice::CpuDevice(const DeviceRequest& request, Jitter jitter, std::shared_ptr<Fault> fault)
+    : info_{.index = request.index,
+            .name = processor_name(),
+            .memory_bytes = available_memory() / request.ranks_on_host},
+      cores_{share_of_cores(request)},
+      jitter_{jitter},
+      fault_{std::move(fault)} {}
+
+Memory CpuDevice::allocate(Count bytes, MemoryKind /*kind*/) {
+  // Linux grants more than it has, and kills the process later.
+  if (bytes > free_bytes()) {
+    throw CannotRun{"cannot allocate {} of host memory: this rank's share has {} left", describe_bytes(bytes),
+                    describe_bytes(free_bytes())};
+  }
+  const bool large = bytes >= huge_page;
+  const auto alignment = static_cast<std::align_val_t>(large ? huge_page : least_alignment);
+  void* memory = operator new(bytes, alignment, std::nothrow);
+  if (memory == nullptr) throw CannotRun{"cannot allocate {} of host memory", describe_bytes(bytes)};
+  // Only advice: a kernel without transparent huge pages refuses it, and small pages work too.
+  if (large) (void)madvise(memory, round_down(bytes, huge_page), MADV_HUGEPAGE);
+
+  *allocated_ += bytes;
+  return {memory, [bytes, alignment, allocated = allocated_](void* old) {
+            operator delete(old, alignment);
+            *allocated -= bytes;
+          }};
+}
+
+std::unique_ptr<Stream> CpuDevice::make_stream(Priority priority) {
+  constexpr std::uint64_t spread = 0x9e37'79b9'7f4a'7c15;  // 2^64 / golden ratio
+  const Jitter own{.seed = (jitter_.seed * spread + ++streams_made_) * spread, .longest = jitter_.longest};
+  return std::make_unique<CpuStream>(priority, own, fault_);
+}
+
+std::unique_ptr<Event> CpuDevice::make_event() { return cpu::make_event(fault_); }
+
+}  // namespace shakedown::cpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace shakedown {
+
+/// The first line of a file in /proc or /sys; empty if there is none.
+std::string first_line(const std::filesystem::path& file);
+
+/// An environment variable; none if it is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+/// Without the domain.
+std::string host_name();
+std::string processor_name();
+
+/// The cores on which this thread may run, each named by its first hardware thread, in ascending order.
+std::vector<int> allowed_cores();
+/// How many cores' worth of time this process's control groups grant, if they set a limit.
+std::optional<int> core_quota(const std::filesystem::path& root = "/");
+
+/// What can be allocated without swapping or passing a control group's limit.
+Count available_memory(const std::filesystem::path& root = "/");
+
+}  // namespace shakedown

@@ -1,0 +1,1 @@
+shakedown_library(mpi SOURCES calls.cpp USES shakedown_base MPI::MPI_CXX)

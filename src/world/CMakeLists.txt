@@ -1,0 +1,7 @@
+shakedown_library(world SOURCES launcher.cpp members.cpp processes.cpp USES shakedown_platform)
+if(SHAKEDOWN_HAS_MPI)
+  target_sources(shakedown_world PRIVATE processes_mpi.cpp)
+  target_link_libraries(shakedown_world PRIVATE shakedown_mpi)
+else()
+  target_sources(shakedown_world PRIVATE processes_none.cpp)
+endif()
