@@ -12,6 +12,9 @@ function(shakedown_configure target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${host_warnings}>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xcompiler=${nvcc_warnings}>")
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # it does not know that nvcc has C++20, and passes no standard
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
+  endif()
   if(SHAKEDOWN_SANITIZE)
     target_compile_options(${target} PRIVATE
       "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${SHAKEDOWN_SANITIZE};-fno-sanitize-recover=all>")
