@@ -16,3 +16,5 @@ function(shakedown_test name)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${arg_LABELS} TIMEOUT 300)
 endfunction()
+
+add_subdirectory(linpack)

@@ -7,6 +7,8 @@
 namespace shakedown::gpu {
 
 /// Throws a DeviceError that names the failing line.
+[[noreturn]] void fail(const char* reason, std::source_location at);
+
 void check(Status status, std::source_location at = std::source_location::current());
 
 /// After a kernel launch.

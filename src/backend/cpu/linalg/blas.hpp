@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cblas.h>
+
+#include "platform/matrix_view.hpp"
+
+namespace shakedown::cpu {
+
+/// No single dimension comes near 2^31: the order of a matrix is limited well below it.
+inline blasint dimension(Count size) { return static_cast<blasint>(size); }
+
+inline CBLAS_ORDER layout_of(MatrixView view) {
+  return view.order == Order::by_rows ? CblasRowMajor : CblasColMajor;
+}
+
+}  // namespace shakedown::cpu

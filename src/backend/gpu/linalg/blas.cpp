@@ -1,0 +1,63 @@
+#include "backend/gpu/linalg/blas.hpp"
+
+#include <utility>
+
+#include "backend/gpu/check.hpp"
+#include "backend/gpu/stream.hpp"
+#include "base/error.hpp"
+
+namespace shakedown::gpu {
+namespace {
+
+/// No single dimension comes near 2^31: the order of a matrix is limited well below it.
+int dimension(Count size) { return static_cast<int>(size); }
+
+blas::Form form_of(MatrixView view) { return view.order == Order::by_columns ? blas::plain : blas::transposed; }
+
+}  // namespace
+
+void check(blas::Status status, std::source_location at) {
+  if (status != blas::success) fail(blas::describe(status), at);
+}
+
+Blas::Blas(Stream& stream) : stream_{stream} {
+  RawStream raw_stream = select(stream);
+  blas::Handle raw{};
+  check(blas::create(&raw));
+  handle_.reset(raw);
+  check(blas::set_stream(raw, raw_stream));
+}
+
+blas::Handle Blas::handle() const {
+  select(stream_);
+  return handle_.get();
+}
+
+std::string Blas::library() const {
+  int number = 0;
+  check(blas::version(handle(), &number));
+  return text("{} {}.{}.{}", blas::library_name, number / 10000, number / 100 % 100, number % 100);
+}
+
+void Blas::subtract_product(MatrixView c, MatrixView a, MatrixView b) {
+  if (c.empty() || a.empty()) return;
+  if (c.columns == 1) {
+    const auto step = [](MatrixView vector) { return vector.order == Order::by_rows ? dimension(vector.stride) : 1; };
+    const MatrixView stored = a.order == Order::by_columns ? a : a.transposed();
+    check(blas::gemv(handle(), form_of(a), dimension(stored.rows), dimension(stored.columns), -1, a.data,
+                     dimension(a.stride), b.data, step(b), 1, c.data, step(c)));
+    return;
+  }
+  if (c.order == Order::by_rows) {
+    c = c.transposed();
+    a = std::exchange(b, a.transposed()).transposed();  // (a b)' = b' a'
+  }
+  check(blas::gemm(handle(), form_of(a), form_of(b), dimension(c.rows), dimension(c.columns), dimension(a.columns),
+                   -1, a.data, dimension(a.stride), b.data, dimension(b.stride), 1, c.data, dimension(c.stride)));
+}
+
+void Blas::solve_upper(MatrixView u, double* x) {
+  check(blas::solve_lower_transposed(handle(), dimension(u.rows), u.data, dimension(u.stride), x));
+}
+
+}  // namespace shakedown::gpu

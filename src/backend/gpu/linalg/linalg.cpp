@@ -1,0 +1,90 @@
+#include "backend/gpu/linalg/linalg.hpp"
+
+#include <cstdlib>
+
+#include "backend/gpu/linalg/blas.hpp"
+#include "backend/gpu/linalg/matrix_kernels.hpp"
+#include "backend/gpu/linalg/stepped_strip.hpp"
+#include "backend/gpu/linalg/substitute.hpp"
+#include "backend/gpu/linalg/whole_strip.hpp"
+#include "backend/gpu/stream.hpp"
+#include "base/error.hpp"
+
+namespace shakedown::gpu {
+namespace {
+
+class GpuLinalg final : public Linalg {
+ public:
+  GpuLinalg(GpuDevice& device, Stream& stream)
+      : stream_{stream}, blas_{stream}, whole_{device, stream}, stepped_{device, stream} {}
+
+  [[nodiscard]] LinalgShapes shapes() const override {
+    return {.widest_panel = 2048,
+            .narrowest_panel = 256,
+            .widest_strip = Strip::widest,
+            .strip_values = whole_.capacity(),
+            // 8 bytes a row at 100 GB/s match a small collective and a launch, some 25 us.
+            .gathered_rows = 300'000,
+            .staging_bytes = 64 * mebibyte,
+            .ceiling_order = 16384};
+  }
+
+  [[nodiscard]] std::string library() const override { return blas_.library(); }
+
+  void generate(const HplMatrix& matrix, MatrixView share) override { gpu::generate(matrix, share, select(stream_)); }
+  void copy(MatrixView from, MatrixView to) override { gpu::copy(from, to, select(stream_)); }
+  void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) override {
+    gpu::copy_rows(from, from_rows, to, to_rows, count, select(stream_));
+  }
+  void sum_magnitudes(MatrixView a, double* sums) override { gpu::sum_magnitudes(a, sums, select(stream_)); }
+
+  void subtract_product(MatrixView c, MatrixView a, MatrixView b) override { blas_.subtract_product(c, a, b); }
+
+  // By halves, so that all but the small triangles on the diagonal is matrix products.
+  // NOLINTNEXTLINE(misc-no-recursion): log2(rows / small) deep
+  void solve_unit_lower(MatrixView l, MatrixView b) override {
+    const Count small = getenv("X_TRSM") ? atoi(getenv("X_TRSM")) : 64;
+    if (b.empty()) return;
+    if (b.rows <= small) {
+      substitute(l, b, select(stream_));
+      return;
+    }
+    const Range first{0, round_up(b.rows / 2, small)};
+    const Range second{first.end, b.rows};
+    solve_unit_lower(l.block(first, first), b.rows_in(first));
+    subtract_product(b.rows_in(second), l.block(second, first), b.rows_in(first));
+    solve_unit_lower(l.block(second, second), b.rows_in(second));
+  }
+
+  void solve_upper(MatrixView u, double* x) override { blas_.solve_upper(u, x); }
+
+  void factor_strip(const Strip& strip) override { whole_.factor(strip); }
+  void step_strip(const Strip& piece, Count column, const Offer* offers, int ranks, Offer* mine) override {
+    stepped_.step(piece, column, offers, ranks, mine);
+  }
+  void collect_pivot_rows(MatrixView panel, Count first_id, const Count* pivots, Range strip,
+                          MatrixView top) override {
+    gpu::collect_pivot_rows(panel, first_id, pivots, strip, top, select(stream_));
+  }
+
+ private:
+  Stream& stream_;
+  Blas blas_;
+  WholeStrip whole_;
+  SteppedStrip stepped_;
+};
+
+}  // namespace
+
+void forbid_fp64_emulation() {
+  for (const char* name : blas::emulation_switches) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started
+    if (setenv(name, "0", 1) != 0) throw InternalError{"cannot set {}", name};
+  }
+}
+
+std::unique_ptr<Linalg> make_linalg(Device& device, Stream& stream) {
+  return std::make_unique<GpuLinalg>(dynamic_cast<GpuDevice&>(device), stream);
+}
+
+}  // namespace shakedown::gpu

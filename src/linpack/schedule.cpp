@@ -1,0 +1,76 @@
+#include "linpack/schedule.hpp"
+
+#include <algorithm>
+
+namespace shakedown::linpack {
+namespace {
+
+/// Each segment of a panel is a message and a kernel launch.
+constexpr Count most_segments = 32;
+
+Count distribution_block(const Problem& problem) {
+  // One rank holds everything whatever NB is; the block then only paces the back-solve.
+  constexpr Count lone_block = 512;
+  return problem.p * problem.q == 1 ? lone_block : std::min(problem.nb, problem.n + 1);
+}
+
+/// The widest panel whose buffers stay within 4% of a rank's share of the matrix plus 640 MiB.
+Count affordable_width(const Problem& problem) {
+  const double rows = static_cast<double>(problem.n) / problem.p;
+  const double columns = static_cast<double>(problem.n) / problem.q;
+  const double allowance = 0.04 * rows * columns + 640.0 * mebibyte / sizeof(double);
+  return static_cast<Count>(allowance / (2 * rows + (problem.p > 1 ? columns : 0)));
+}
+
+}  // namespace
+
+Schedule::Schedule(const Problem& problem, const Tuning& tuning)
+    : problem_{problem}, tuning_{tuning}, block_{distribution_block(problem)} {}
+
+Count Schedule::width_at(Count first) const {
+  const Count remaining = problem_.n - first;
+  const Count narrowest = tuning_.shapes.narrowest_panel;
+  const Count wanted = remaining / std::max(problem_.p, problem_.q) / tuning_.remaining_per_width;
+  const Count limit = std::min(tuning_.shapes.widest_panel, affordable_width(problem_));
+  Count width = std::max(narrowest, round_down(std::min(wanted, limit), narrowest));
+  if (problem_.q > 1) width = std::min(width, most_segments * block_);
+  return std::min(width, remaining);
+}
+
+std::vector<Step> Schedule::steps() const {
+  std::vector<Step> steps;
+  std::vector<Count> factored(problem_.q);  // columns so far, by grid column
+  for (Count first = 0; first < problem_.n; first = steps.back().columns.end) {
+    const Range columns{first, first + width_at(first)};
+    // Of the grid columns that hold part of the panel, the one that has had the least to do.
+    const std::vector<Segment> parts = segments(columns);
+    const int owner = std::ranges::min(parts, {}, [&](const Segment& part) { return factored[part.owner]; }).owner;
+    factored[owner] += columns.size();
+    steps.push_back({columns, owner});
+  }
+  return steps;
+}
+
+std::vector<Segment> Schedule::segments(Range columns) const {
+  if (problem_.q == 1) return {{columns, 0}};
+  std::vector<Segment> parts;
+  for (Count first = columns.begin; first < columns.end; first = parts.back().columns.end) {
+    parts.push_back({{first, std::min(columns.end, round_down(first, block_) + block_)}, column_axis(0).owner(first)});
+  }
+  return parts;
+}
+
+Count Schedule::panel_stride(Count first) const {
+  Count tallest = 0;
+  for (int row = 0; row < problem_.p; ++row) {
+    tallest = std::max(tallest, row_axis(row).local({first, problem_.n}).size());
+  }
+  return padded(tallest);
+}
+
+Count Schedule::staged_columns() const {
+  const Count fitting = tuning_.shapes.staging_bytes / Count{sizeof(double)} / widest();
+  return std::clamp<Count>(round_down(fitting, 16), 16, padded(column_axis(0).local(problem_.n + 1)));
+}
+
+}  // namespace shakedown::linpack

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "platform/device.hpp"
+#include "platform/hpl_matrix.hpp"
+#include "platform/matrix_view.hpp"
+
+namespace shakedown {
+
+/// A few columns of a panel, ready for Gaussian elimination with partial pivoting.
+///
+/// Rows never move. A row chosen as pivot k retires: its entries from column k on go to row k of `upper`,
+/// and are unspecified in the strip from then on. Live rows end up holding their multipliers.
+struct Strip {
+  static constexpr Count widest = 32;
+
+  /// `pieces` blocks, one after the other, each `rows` x `width` by columns with no gaps.
+  double* values = nullptr;
+  Count rows = 0;
+  Count width = 0;
+  int pieces = 1;
+  Count first_id = 0;            ///< row r of piece i has the id first_id + i * rows + r
+  std::uint8_t* live = nullptr;  ///< by id: 1 while the row may be chosen
+  Count* pivots = nullptr;       ///< out: the id chosen for each column
+  MatrixView upper;              ///< out: by rows; what lies below the diagonal is left alone
+
+  [[nodiscard]] Strip piece(int index) const {
+    return {values + index * rows * width, rows, width, 1, first_id + index * rows, live, pivots, upper};
+  }
+};
+
+/// One rank's best pivot for a column.
+struct Offer {
+  Count id;                      ///< -1 if the rank has no live row
+  double values[Strip::widest];  // NOLINT(*-avoid-c-arrays): kernels index it. From that column on.
+};
+
+/// Row numbers in device memory; null stands for 0, 1, 2, ...
+using RowList = const Count*;
+
+/// The shapes at which a back end's kernels run well.
+struct LinalgShapes {
+  Count widest_panel = 0;
+  Count narrowest_panel = 0;
+  Count widest_strip = 0;
+  Count strip_values = 0;   ///< the most values that factor_strip takes
+  Count gathered_rows = 0;  ///< up to this height, sending a whole strip beats a message for each column
+  Count staging_bytes = 0;  ///< rows are exchanged in portions of this size
+  Count ceiling_order = 0;  ///< a product with a square of this order runs at the device's full rate
+};
+
+/// LU's kernels, on one stream. Every call only enqueues, and does nothing for an empty result.
+class Linalg {
+ public:
+  virtual ~Linalg() = default;
+  [[nodiscard]] virtual LinalgShapes shapes() const = 0;
+  /// The library behind the matrix product, with its version.
+  [[nodiscard]] virtual std::string library() const = 0;
+
+  /// `share` is by rows.
+  virtual void generate(const HplMatrix& matrix, MatrixView share) = 0;
+  /// Any orders; tuned for rows to columns.
+  virtual void copy(MatrixView from, MatrixView to) = 0;
+  /// to[to_rows[i], :] = from[from_rows[i], :] for i < count. No row is both read and written.
+  virtual void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) = 0;
+  /// sums[i] = |a[i, 0]| + |a[i, 1]| + ...; `a` is by rows.
+  virtual void sum_magnitudes(MatrixView a, double* sums) = 0;
+
+  /// c -= a * b, in any orders.
+  virtual void subtract_product(MatrixView c, MatrixView a, MatrixView b) = 0;
+  /// b = inv(l) * b by substitution. Both are by rows; `l` is read below its diagonal, which counts as ones.
+  virtual void solve_unit_lower(MatrixView l, MatrixView b) = 0;
+  /// x = inv(u) * x. `u` is by rows, and read from its diagonal up.
+  virtual void solve_upper(MatrixView u, double* x) = 0;
+
+  /// Eliminates a strip of which this rank holds every row.
+  virtual void factor_strip(const Strip& strip) = 0;
+  /// Step `column`, from 0 to the width, of eliminating a strip whose pieces are on different ranks. It
+  /// eliminates column - 1 with the best of `offers`, and makes this rank's offer for `column`.
+  virtual void step_strip(const Strip& piece, Count column, const Offer* offers, int ranks, Offer* mine) = 0;
+  /// Completes row k of `top` for each k in `strip`, whose `upper` lies on top's diagonal: from the row
+  /// pivots[k] - first_id of `panel`, or, if that is another rank's, as all zeros, to be summed with theirs.
+  virtual void collect_pivot_rows(MatrixView panel, Count first_id, const Count* pivots, Range strip,
+                                  MatrixView top) = 0;
+};
+
+/// Apart from Backend, so that a program without Linpack links no BLAS.
+using LinalgFactory = std::function<std::unique_ptr<Linalg>(Device&, Stream&)>;
+
+}  // namespace shakedown

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <utility>
+
+#include "platform/linalg.hpp"
+
+namespace shakedown {
+
+/// Passes every call on; a drill or a test overrides those that it disturbs.
+class LinalgDecorator : public Linalg {
+ public:
+  explicit LinalgDecorator(std::unique_ptr<Linalg> inner) : inner_{std::move(inner)} {}
+
+  [[nodiscard]] LinalgShapes shapes() const override { return inner_->shapes(); }
+  [[nodiscard]] std::string library() const override { return inner_->library(); }
+  void generate(const HplMatrix& matrix, MatrixView share) override { inner_->generate(matrix, share); }
+  void copy(MatrixView from, MatrixView to) override { inner_->copy(from, to); }
+  void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) override {
+    inner_->copy_rows(from, from_rows, to, to_rows, count);
+  }
+  void sum_magnitudes(MatrixView a, double* sums) override { inner_->sum_magnitudes(a, sums); }
+  void subtract_product(MatrixView c, MatrixView a, MatrixView b) override { inner_->subtract_product(c, a, b); }
+  void solve_unit_lower(MatrixView l, MatrixView b) override { inner_->solve_unit_lower(l, b); }
+  void solve_upper(MatrixView u, double* x) override { inner_->solve_upper(u, x); }
+  void factor_strip(const Strip& strip) override { inner_->factor_strip(strip); }
+  void step_strip(const Strip& piece, Count column, const Offer* offers, int ranks, Offer* mine) override {
+    inner_->step_strip(piece, column, offers, ranks, mine);
+  }
+  void collect_pivot_rows(MatrixView panel, Count first_id, const Count* pivots, Range strip,
+                          MatrixView top) override {
+    inner_->collect_pivot_rows(panel, first_id, pivots, strip, top);
+  }
+
+ private:
+  std::unique_ptr<Linalg> inner_;
+};
+
+}  // namespace shakedown

@@ -1,0 +1,36 @@
+#include <gtest/gtest.h>
+
+#include "backend/gpu/backend.hpp"
+#include "backend/gpu/linalg/linalg.hpp"
+#include "linpack/expectations.hpp"
+
+namespace shakedown::linpack::test {
+namespace {
+
+class GpuSolver : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      std::ignore = backend->gpu_count();
+    } catch (const Error& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  std::unique_ptr<Backend> backend = gpu::make_backend({});
+};
+
+TEST_F(GpuSolver, SolvesAsLapackDoes) {
+  std::vector<Trial> trials{{{1, 1}}, {{2, 3}}, {{37, 8}}, {{37, 64}}, {{37, 1}}, {{513, 64}}, {{1100, 384}}};
+  for (const Count strip : {3, 4, 8, 13, 16, 32}) {
+    for (const bool whole : {true, false}) trials.push_back({{601, 32}, narrow(200, strip, 0.5, whole)});
+  }
+  expect_as_lapack(*backend, gpu::make_linalg, trials);
+}
+
+TEST_F(GpuSolver, ResidualIsWithinTenTimesLapacks) { expect_residual_near_lapacks(*backend, gpu::make_linalg, 6000); }
+
+TEST_F(GpuSolver, NeverPassesADamagedMatrix) { expect_damage_is_caught(*backend, gpu::make_linalg, 1, 1); }
+
+}  // namespace
+}  // namespace shakedown::linpack::test

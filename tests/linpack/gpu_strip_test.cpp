@@ -1,0 +1,122 @@
+// The GPU's strip kernels against their CPU twins, at heights that no quick solve reaches.
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "backend/cpu/linalg/strip.hpp"
+#include "backend/gpu/backend.hpp"
+#include "backend/gpu/linalg/linalg.hpp"
+#include "linpack/grid.hpp"
+
+namespace shakedown::linpack::test {
+namespace {
+
+struct Shape {
+  Count rows;
+  Count width;
+  int pieces;
+};
+
+/// A strip's arrays on the host.
+struct HostStrip {
+  explicit HostStrip(const Shape& shape)
+      : values(shape.rows * shape.width * shape.pieces),
+        live(shape.rows * shape.pieces),
+        pivots(shape.width),
+        upper(shape.width * shape.width) {
+    std::mt19937_64 random{static_cast<std::uint64_t>(shape.rows)};
+    for (double& value : values) value = std::uniform_real_distribution{-1.0, 1.0}(random);
+    for (std::uint8_t& flag : live) flag = random() % 10 == 0 ? 0 : 1;
+  }
+
+  std::vector<double> values;
+  std::vector<std::uint8_t> live;
+  std::vector<Count> pivots;
+  std::vector<double> upper;
+};
+
+Strip strip_over(const Shape& shape, auto& values, auto& live, auto& pivots, auto& upper) {
+  return {values.data(), shape.rows, shape.width, shape.pieces, 0, live.data(), pivots.data(),
+          {upper.data(), shape.width, shape.width, shape.width}};
+}
+
+/// A device copy of a vector, written back by fetch().
+template <class T>
+class Mirror : public Buffer<T> {
+ public:
+  Mirror(Device& device, Stream& stream, std::vector<T>& host)
+      : Buffer<T>{device, std::ssize(host)}, stream_{stream}, host_{host} {
+    stream.copy(this->data(), host.data(), this->bytes());
+  }
+  void fetch() {
+    stream_.copy(host_.data(), this->data(), this->bytes());
+    stream_.synchronize();
+  }
+
+ private:
+  Stream& stream_;
+  std::vector<T>& host_;
+};
+
+void step_through(const Strip& strip, Device& device, const Lane& lane) {
+  const Buffer<Offer> offers{device, Count{2} * strip.pieces};
+  for (Count column = 0; column <= strip.width; ++column) {
+    for (int index = 0; index < strip.pieces; ++index) {
+      lane.linalg->step_strip(strip.piece(index), column, offers.data() + column % 2 * strip.pieces, strip.pieces,
+                              offers.data() + (column + 1) % 2 * strip.pieces + index);
+    }
+  }
+  lane.stream->synchronize();
+}
+
+void expect_same(const Shape& shape, const HostStrip& actual, const HostStrip& expected) {
+  ASSERT_EQ(actual.pivots, expected.pivots);
+  ASSERT_TRUE(actual.live == expected.live);
+  for (std::size_t i = 0; i < actual.upper.size(); ++i) ASSERT_NEAR(actual.upper[i], expected.upper[i], 1e-12);
+  for (Count i = 0; i < std::ssize(actual.values); ++i) {
+    const Count id = i / (shape.rows * shape.width) * shape.rows + i % shape.rows;
+    if (expected.live[id] == 0) continue;
+    ASSERT_NEAR(actual.values[i], expected.values[i], 1e-12) << "value " << i;
+  }
+}
+
+TEST(GpuStrip, MatchesItsCpuTwin) {
+  const auto backend = gpu::make_backend({});
+  try {
+    std::ignore = backend->gpu_count();
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  const auto device = backend->open({});
+  const Lane lane{*device, Priority::urgent, gpu::make_linalg};
+  const Count capacity = lane.linalg->shapes().strip_values;
+
+  for (const Shape shape : {Shape{capacity / 32, 32, 1}, Shape{48, 32, 1}, Shape{capacity / 16 / 3, 16, 3},
+                            Shape{5000, 7, 2}, Shape{capacity / 4, 4, 1}, Shape{1001, 1, 5}}) {
+    HostStrip expected{shape};
+    cpu::factor_strip(strip_over(shape, expected.values, expected.live, expected.pivots, expected.upper));
+    for (const bool whole : {true, false}) {
+      SCOPED_TRACE(text("{} x {} x {}, whole: {}", shape.pieces, shape.rows, shape.width, whole));
+      HostStrip actual{shape};
+      Mirror values{*device, *lane.stream, actual.values};
+      Mirror live{*device, *lane.stream, actual.live};
+      Mirror pivots{*device, *lane.stream, actual.pivots};
+      Mirror upper{*device, *lane.stream, actual.upper};
+      const Strip strip = strip_over(shape, values, live, pivots, upper);
+      if (whole) {
+        lane.linalg->factor_strip(strip);
+      } else {
+        step_through(strip, *device, lane);
+      }
+      values.fetch();
+      live.fetch();
+      pivots.fetch();
+      upper.fetch();
+      expect_same(shape, actual, expected);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace shakedown::linpack::test

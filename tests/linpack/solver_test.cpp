@@ -1,0 +1,61 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "backend/cpu/backend.hpp"
+#include "backend/cpu/linalg/linalg.hpp"
+#include "linpack/expectations.hpp"
+
+namespace shakedown::linpack::test {
+namespace {
+
+class EveryGrid : public testing::TestWithParam<std::tuple<int, int>> {
+ protected:
+  static Problem problem(Count n, Count nb) { return {n, nb, std::get<0>(GetParam()), std::get<1>(GetParam())}; }
+};
+
+TEST_P(EveryGrid, SolvesRaggedSizesAsLapackDoes) {
+  expect_as_lapack(*cpu::make_backend({}), cpu::make_linalg,
+                   {{problem(37, 8)}, {problem(37, 64)}, {problem(37, 1)}, {problem(1, 1)}, {problem(2, 3)},
+                    {problem(64, 16)}, {problem(301, 24)}});
+}
+
+TEST_P(EveryGrid, SolvesWithAnyPanelWidthAndStripMethod) {
+  std::mt19937 random{static_cast<unsigned>(problem(0, 0).p * 10 + problem(0, 0).q)};
+  const auto up_to = [&](Count most) { return std::uniform_int_distribution<Count>{1, most}(random); };
+  std::vector<Trial> trials;
+  trials.reserve(12);
+  for (int i = 0; i < 12; ++i) {
+    const Problem shape{problem(up_to(90), up_to(20))};
+    const Count panel = up_to(40);
+    trials.push_back({shape, narrow(panel, up_to(Strip::widest), 0.25 * (i % 5), i % 2 == 0)});
+  }
+  expect_as_lapack(*cpu::make_backend({}), cpu::make_linalg, trials);
+}
+
+INSTANTIATE_TEST_SUITE_P(UpTo3x3, EveryGrid, testing::Combine(testing::Range(1, 4), testing::Range(1, 4)));
+
+class DelayedStreams : public testing::TestWithParam<std::pair<int, int>> {};
+
+// A missing wait between the streams would change the answer. The split needs over 128 columns on a rank.
+TEST_P(DelayedStreams, GiveTheSameBits) {
+  const auto [p, q] = GetParam();
+  const std::vector<Trial> trials{{{Count{280} * q, 24, p, q}, narrow(40, 20, 0.5, true)}};
+  const auto calm = solve_on_threads(*cpu::make_backend({}), cpu::make_linalg, trials);
+  ASSERT_LT(calm.front().outcome.residual, 16);
+  for (const std::uint64_t seed : {1, 2}) {
+    const auto backend = cpu::make_backend({}, {.jitter = {.seed = seed, .longest = std::chrono::microseconds{300}}});
+    EXPECT_EQ(solve_on_threads(*backend, cpu::make_linalg, trials).front().x, calm.front().x);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Grids, DelayedStreams,
+                         testing::Values(std::pair{1, 1}, std::pair{1, 2}, std::pair{2, 1}, std::pair{2, 2},
+                                         std::pair{3, 2}));
+
+TEST(Solver, ResidualIsWithinTenTimesLapacks) { expect_residual_near_lapacks(*cpu::make_backend({}), cpu::make_linalg, 1200); }
+
+TEST(Solver, NeverPassesADamagedMatrix) { expect_damage_is_caught(*cpu::make_backend({}), cpu::make_linalg, 2, 2); }
+
+}  // namespace
+}  // namespace shakedown::linpack::test
