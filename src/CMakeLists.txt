@@ -1,6 +1,7 @@
 # In order of level: a folder uses only those of the levels before it.
 add_subdirectory(base)
 
+add_subdirectory(record)
 add_subdirectory(platform)
 if(SHAKEDOWN_HAS_MPI)
   add_subdirectory(mpi)
@@ -18,3 +19,5 @@ endif()
 if(SHAKEDOWN_HAS_CUDA_LINALG)
   add_subdirectory(backend/gpu/linalg)
 endif()
+
+add_subdirectory(apps)

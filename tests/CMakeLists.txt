@@ -17,4 +17,7 @@ function(shakedown_test name)
     PROPERTIES LABELS ${arg_LABELS} TIMEOUT 300)
 endfunction()
 
+add_subdirectory(support)
+add_subdirectory(runtime)
+
 add_subdirectory(linpack)

@@ -49,6 +49,12 @@ class Program {
   virtual ~Program() = default;
   /// `name` is what the program was started as: "all_reduce_perf", or "shakedown coll".
   virtual void declare_options(CLI::App& app, std::string_view name) = 0;
+  /// May respell the arguments, which come without the program's name, before they are parsed.
+  [[nodiscard]] virtual std::vector<std::string> rewrite_arguments(std::vector<std::string> words) const {
+    return words;
+  }
+  /// Whole lines that --version prints before Shakedown's own.
+  [[nodiscard]] virtual std::string version_preamble(std::string_view /*name*/) const { return {}; }
   /// All processes call, with one member each. Checks the request and reads its files; a failure that is
   /// not the same everywhere goes through World::together. Returns nothing if there is nothing to measure.
   virtual std::optional<RankLayout> prepare(World& processes, const Backend& backend) = 0;

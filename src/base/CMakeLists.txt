@@ -1,2 +1,11 @@
 # fmt is compiled in, so that a program copied out alone needs no libfmt.
 shakedown_library(base SOURCES error.cpp format.cpp host.cpp units.cpp USES fmt::fmt-header-only Threads::Threads)
+
+# A library of its own, so that a new commit relinks only what prints it.
+set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cpp")
+add_custom_target(shakedown_find_commit BYPRODUCTS "${version_source}" VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DVERSION=${PROJECT_VERSION}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
+    "-DTEMPLATE=${CMAKE_CURRENT_SOURCE_DIR}/version.cpp.in" "-DOUTPUT=${version_source}"
+    -P "${PROJECT_SOURCE_DIR}/cmake/version.cmake")
+shakedown_library(version SOURCES "${version_source}" USES shakedown_base)
+add_dependencies(shakedown_version shakedown_find_commit)

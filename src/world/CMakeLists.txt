@@ -1,4 +1,6 @@
-shakedown_library(world SOURCES launcher.cpp members.cpp processes.cpp USES shakedown_platform)
+shakedown_library(world
+  SOURCES activity.cpp blame.cpp launcher.cpp members.cpp processes.cpp roll_call.cpp signals.cpp supervisor.cpp
+  USES shakedown_platform shakedown_record)
 if(SHAKEDOWN_HAS_MPI)
   target_sources(shakedown_world PRIVATE processes_mpi.cpp)
   target_link_libraries(shakedown_world PRIVATE shakedown_mpi)

@@ -86,6 +86,6 @@ std::unique_ptr<Network> join_network(int ranks_per_process, Count longest_messa
   return std::make_unique<MpiNetwork>(Layout{ranks_per_process, longest_message});
 }
 
-std::map<std::string, std::string> network_versions() { return {{"mpi", mpi::library_version()}}; }
+std::map<std::string, std::string> network_versions() { return {{"MPI", mpi::library_version()}}; }
 
 }  // namespace shakedown::cpu

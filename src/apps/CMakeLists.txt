@@ -1,0 +1,4 @@
+shakedown_library(programs SOURCES programs.cpp USES shakedown_base)
+shakedown_library(worker
+  SOURCES worker.cpp worker_job.cpp worker_options.cpp worker_ranks.cpp
+  USES shakedown_programs shakedown_record shakedown_world CLI11::CLI11)

@@ -1,0 +1,131 @@
+#include "apps/worker_job.hpp"
+
+#include <algorithm>
+#include <array>
+#include <exception>
+
+#include "base/print.hpp"
+#include "base/version.hpp"
+#include "record/tuning.hpp"
+
+namespace shakedown::apps {
+
+bool Job::start(World& world) {
+  const Stopwatch preparing;
+  prepare(world);
+  if (!layout_) return false;
+  note_startup("prepare", preparing.seconds());
+
+  const Stopwatch opening;
+  ranks_ = list_ranks(parts_.introductions, layout_->threads * layout_->ranks_per_thread);
+  parts_.keeper.describe([&](record::RunInfo& run) { run.ranks = ranks_; });
+  world.progress("looking for devices");
+  devices_ = open_devices(world, *backend_, *layout_, parts_.options.share_gpu, parts_.introductions, ranks_);
+  note_startup("devices", opening.seconds());
+
+  const Stopwatch comparing;
+  compare_processes(world);
+  write_notices();
+  note_startup("compare", comparing.seconds());
+  if (world.leads()) parts_.keeper.begin();
+  return true;
+}
+
+void Job::prepare(World& world) {
+  world.progress("checking the request");
+  world.together([&] {
+    if (world.leads() && parts_.options.record) record::AtomicFile{*parts_.options.record}.require_writable();
+    backend_ = parts_.backend.make({.process = world.position(), .share_gpu = parts_.options.share_gpu});
+  });
+
+  std::exception_ptr failure;
+  try {
+    layout_ = parts_.program.prepare(world, *backend_);
+  } catch (const SharedError&) {
+    throw;
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  world.together([&] {
+    if (failure) std::rethrow_exception(failure);
+  });
+
+  using Shape = std::array<int, 2>;
+  const Shape mine = layout_ ? Shape{layout_->threads, layout_->ranks_per_thread} : Shape{};
+  if (std::ranges::count(world.all_gather(mine), mine) != world.members()) {
+    throw SharedError{
+        UsageError{"the processes of this job were not asked for the same number of ranks each"}};
+  }
+}
+
+void Job::compare_processes(World& world) {
+  world.progress("comparing versions and settings");
+  Settings versions;
+  world.together([&] { versions = backend_->versions(); });
+  if (const auto mpi = world::mpi_version()) versions["MPI"] = *mpi;
+  parts_.keeper.describe([&](record::RunInfo& run) { run.versions = versions; });
+
+  Settings mine = parts_.keeper.run().tuning;
+  std::erase_if(mine, [](const auto& entry) { return record::varies_by_process(entry.first); });
+  mine.merge(versions);
+  mine["shakedown"] = describe_build();
+  const std::vector<Settings> all = gather_settings(world, mine);
+  if (!world.leads()) return;
+  for (record::Finding& finding : compare_settings(all, ranks_)) {
+    print_error(parts_.name, "warning: " + finding.summary);
+    parts_.keeper.add_finding(std::move(finding));
+  }
+}
+
+void Job::write_notices() {
+  const bool on_gpus = !ranks_.front().pci_address.empty();
+  const bool shared = parts_.options.share_gpu && on_gpus;
+  if (shared) {
+    notices_.emplace_back(
+        "Ranks may share a GPU (--share-gpu): results are exact, but speeds describe no real link");
+  } else if (parts_.options.share_gpu) {
+    notices_.emplace_back("--share-gpu has no effect on the CPU back end");
+  }
+
+  const auto confined = std::ranges::find(parts_.introductions, 1U,
+                                          [](const Introduction& process) { return process.cores.size(); });
+  if (devices_.size() > 1 && confined != parts_.introductions.end()) {
+    notices_.push_back(
+        text("All {} ranks of process {} on {} are bound to one core, which slows them; with "
+             "mpirun, pass --bind-to none",
+             devices_.size(), confined - parts_.introductions.begin(), confined->host));
+  }
+  parts_.keeper.describe([&](record::RunInfo& run) {
+    run.ranks = ranks_;
+    run.shared_gpu = shared;
+    run.notices = notices_;
+  });
+}
+
+void Job::note_startup(const char* phase, double seconds) const {
+  parts_.keeper.describe([&](record::RunInfo& run) { run.startup_seconds.emplace_back(phase, seconds); });
+}
+
+void Job::measure() {
+  const RankLayout& layout = layout_.value();
+  std::vector<Device*> devices;
+  devices.reserve(devices_.size());
+  for (const auto& device : devices_) devices.push_back(device.get());
+
+  parts_.supervisor.activity().set_members(layout.threads);
+  world::run_members(parts_.processes, parts_.supervisor, layout.threads, [&](World& world) {
+    const std::size_t each = layout.ranks_per_thread;
+    world.abort_on_error([&] {
+      parts_.program.measure({.world = world,
+                              .backend = *backend_,
+                              .devices = std::span{devices}.subspan(world.position().thread * each, each),
+                              .ranks = ranks_,
+                              .recorder = parts_.keeper,
+                              .notices = notices_});
+      world.progress("finishing");
+      world.barrier();
+    });
+  });
+}
+
+}  // namespace shakedown::apps

@@ -1,0 +1,69 @@
+#include "apps/worker_options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <vector>
+
+#include "apps/programs.hpp"
+#include "base/version.hpp"
+
+namespace shakedown::apps {
+namespace {
+
+double parse_deadline(std::string_view words) {
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(words.begin(), words.end(), seconds);
+  if (error != std::errc{} || end != words.end() || !std::isfinite(seconds) || seconds < 0) {
+    throw UsageError{"-T/--timeout: {} is not a number of seconds, 0 or more", quote(words)};
+  }
+  return seconds;
+}
+
+void declare_common(CLI::App& app, WorkerOptions& options) {
+  const auto add = [&](const char* flag, const char* value, const char* help,
+                       const std::function<void(const std::string&)>& take) {
+    app.add_option_function<std::string>(flag, take, help)->type_name(value)->group("Any command");
+  };
+  add("--backend", "NAME", "cuda, hip or cpu; also SHAKEDOWN_BACKEND", [&](const std::string& name) {
+    require_backend_name(name, "--backend");
+    options.backend = name;
+  });
+  add("--record", "FILE", "Write the results as JSON, and keep the file current",
+      [&](const std::string& path) { options.record = path; });
+  add("-T,--timeout", "SECONDS", "End the job after this long without progress; 0: never (default 300)",
+      [&](const std::string& words) { options.deadline = parse_deadline(words); });
+  app.add_flag("--share-gpu", options.share_gpu,
+               "Let ranks share GPUs: results are exact, speeds mean nothing")
+      ->group("Any command");
+}
+
+}  // namespace
+
+WorkerOptions parse_arguments(std::span<char* const> arguments, const std::string& name, Program& program) {
+  WorkerOptions options;
+  CLI::App app{"", name};
+  app.option_defaults()->take_last();  // as getopt does; scripts append overrides
+  program.declare_options(app, name);
+  declare_common(app, options);
+  app.set_version_flag("--version", text("{}shakedown {}", program.version_preamble(name), describe_build()));
+
+  std::vector<std::string> words = program.rewrite_arguments({arguments.begin() + 1, arguments.end()});
+  std::ranges::reverse(words);  // CLI11 takes them from the back
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    return {.answer = app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return {.answer = text("{}\n", version.what())};
+  } catch (const CLI::ExtrasError&) {
+    throw UsageError{"unknown argument {}; see --help", quote(app.remaining().front())};
+  } catch (const CLI::ParseError& mistake) {
+    throw UsageError{"{}", mistake.what()};
+  }
+  if (!options.backend) options.backend = backend_from_environment();
+  return options;
+}
+
+}  // namespace shakedown::apps

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "apps/worker.hpp"
+
+namespace shakedown::apps {
+
+/// The flags that every measuring command has.
+struct WorkerOptions {
+  std::optional<std::string> backend;
+  std::optional<std::string> record;
+  double deadline = 300;  ///< seconds; 0 for none
+  bool share_gpu = false;
+  std::optional<std::string> answer;  ///< to --help or --version, in place of a run
+};
+
+/// Parses these flags and the program's own. Throws a UsageError.
+WorkerOptions parse_arguments(std::span<char* const> arguments, const std::string& name, Program& program);
+
+}  // namespace shakedown::apps

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace shakedown::record {
+
+/// A file that readers see whole or not at all.
+class AtomicFile {
+ public:
+  /// A symbolic link is followed, and stays a link.
+  explicit AtomicFile(const std::filesystem::path& path);
+
+  /// Throws a UsageError if replace() would fail. The file is not touched.
+  void require_writable() const;
+  /// With `durable`, the content has reached the disk on return. Throws CannotRun.
+  void replace(std::string_view content, bool durable);
+
+  /// Empty if there is no such file.
+  [[nodiscard]] std::string read() const;
+  /// Whether the file is no longer the one that replace() last made.
+  [[nodiscard]] bool replaced_by_another() const;
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+  std::filesystem::file_time_type written_;
+};
+
+}  // namespace shakedown::record

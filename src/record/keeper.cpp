@@ -1,0 +1,109 @@
+#include "record/keeper.hpp"
+
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace shakedown::record {
+namespace {
+
+/// After each write the file rests this many times as long as the write took. So however large the record
+/// grows, writing takes at most 5% of the run.
+constexpr double rest_per_write = 19;
+/// A program may still refuse its request when it sees the devices; it does so at once.
+constexpr double seconds_before_first_write = 1;
+
+}  // namespace
+
+Keeper::Keeper(std::optional<AtomicFile> file, bool skipping_is_success)
+    : document_{.skipping_is_success = skipping_is_success}, file_{std::move(file)} {}
+
+std::size_t Keeper::add(Result result) {
+  const std::scoped_lock lock{mutex_};
+  document_.results.push_back(std::move(result));
+  if (!ever_saved_) rest_seconds_ = 0;
+  changed();
+  return document_.results.size() - 1;
+}
+
+void Keeper::amend(std::size_t number, const std::function<void(Result&)>& change) {
+  const std::scoped_lock lock{mutex_};
+  change(document_.results.at(number));
+  changed();
+}
+
+void Keeper::add_finding(Finding finding) {
+  const std::scoped_lock lock{mutex_};
+  document_.findings.push_back(std::move(finding));
+  changed();
+}
+
+void Keeper::describe(const std::function<void(RunInfo&)>& change) {
+  const std::scoped_lock lock{mutex_};
+  change(document_.run);
+  changed();
+}
+
+RunInfo Keeper::run() const {
+  const std::scoped_lock lock{mutex_};
+  return document_.run;
+}
+
+void Keeper::begin() {
+  const std::scoped_lock lock{mutex_};
+  begun_ = true;
+  unsaved_ = true;
+  since_saved_ = {};
+  rest_seconds_ = seconds_before_first_write;
+}
+
+void Keeper::save_if_due() {
+  const std::scoped_lock lock{mutex_};
+  if (unsaved_) changed();
+}
+
+int Keeper::end(std::optional<Mishap> mishap) {
+  const std::scoped_lock lock{mutex_};
+  const bool refused =
+      mishap && mishap->exit_status == static_cast<int>(ExitStatus::usage) && document_.results.empty();
+  document_.ended = true;
+  document_.mishap = std::move(mishap);
+  if (ever_saved_ || !refused) save(/*durable=*/true);
+  return judge(document_).exit_status;
+}
+
+void Keeper::end_as_stand_in(Mishap mishap, std::optional<Finding> finding) {
+  const std::scoped_lock lock{mutex_};
+  document_.ended = true;
+  document_.mishap = std::move(mishap);
+  if (finding) document_.findings.push_back(std::move(*finding));
+  if (!file_) return;
+  const std::string earlier = file_->read();
+  if (is_ended_record(earlier, document_.run.id)) return;
+  file_->replace(serialise_over(document_, earlier), /*durable=*/true);
+}
+
+void Keeper::changed() {
+  unsaved_ = true;
+  if (!begun_ || document_.ended || since_saved_.seconds() < rest_seconds_) return;
+  const Stopwatch writing;
+  try {
+    save(/*durable=*/false);
+  } catch (const CannotRun&) {
+    // A full disk must not stop the measuring. It may clear, and if it does not, end() reports it.
+    unsaved_ = true;
+  }
+  rest_seconds_ = rest_per_write * writing.seconds();
+  since_saved_ = {};
+}
+
+void Keeper::save(bool durable) {
+  unsaved_ = false;
+  if (!file_) return;
+  // A launcher wakes a stopped process in order to kill it. By then a stand-in has written the last word.
+  if (file_->replaced_by_another() && is_ended_record(file_->read(), document_.run.id)) return;
+  file_->replace(serialise(document_), durable);
+  ever_saved_ = true;
+}
+
+}  // namespace shakedown::record

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "record/document.hpp"
+#include "record/file.hpp"
+
+namespace shakedown::record {
+
+/// Holds a job's record, and keeps its file up to date. Any thread may call.
+class Keeper final : public Recorder {
+ public:
+  Keeper(std::optional<AtomicFile> file, bool skipping_is_success);
+
+  std::size_t add(Result result) override;
+  void amend(std::size_t number, const std::function<void(Result&)>& change) override;
+  void add_finding(Finding finding) override;
+
+  void describe(const std::function<void(RunInfo&)>& change);
+  [[nodiscard]] RunInfo run() const;
+
+  /// The request has been accepted: from now on, changes reach the file. Until then an older record stays.
+  void begin();
+  /// Writes the changes that were held back. Call it a few times a second.
+  void save_if_due();
+
+  /// Writes the final record and returns the exit status. Throws CannotRun if it cannot be written.
+  /// After a usage error with nothing measured, the file is left as it was.
+  int end(std::optional<Mishap> mishap);
+  /// The same for a process that does not lead, when the one that does is out of reach.
+  void end_as_stand_in(Mishap mishap, std::optional<Finding> finding);
+
+ private:
+  void changed();
+  void save(bool durable);
+
+  mutable std::mutex mutex_;
+  Document document_;
+  std::optional<AtomicFile> file_;
+  bool begun_ = false;
+  bool unsaved_ = false;
+  bool ever_saved_ = false;
+  Stopwatch since_saved_;
+  double rest_seconds_ = 0;
+};
+
+}  // namespace shakedown::record

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+namespace shakedown::world {
+
+/// From now on SIGINT, SIGTERM and SIGHUP are only noted, unless they were ignored.
+void defer_termination();
+
+/// The signal that was noted.
+std::optional<int> pending_termination();
+
+/// Dies of the signal, so that the parent sees the true cause.
+[[noreturn]] void die_of(int signal);
+
+}  // namespace shakedown::world

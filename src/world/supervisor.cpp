@@ -1,0 +1,168 @@
+#include "world/supervisor.hpp"
+
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "base/host.hpp"
+#include "base/print.hpp"
+#include "world/blame.hpp"
+#include "world/signals.hpp"
+
+namespace shakedown::world {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+constexpr Seconds round_interval{0.05};
+/// A courier that has not come round for this long is stuck inside MPI.
+constexpr double seconds_until_courier_is_lost = 3;
+/// The file system, a pipe or the launcher may be what is stuck.
+constexpr Seconds longest_ending{3};
+/// For the first process to end the job, and the launcher to kill this one.
+constexpr double seconds_for_leader = 1.5;
+
+/// This letter, the exit status in one byte, and the message.
+constexpr char failure_letter = 'F';
+
+std::jthread repeat(std::function<void()> round) {
+  return std::jthread{[round = std::move(round)](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::condition_variable_any never;
+    std::unique_lock lock{mutex};
+    while (!never.wait_for(lock, stop, round_interval, [&] { return stop.stop_requested(); })) round();
+  }};
+}
+
+void exit_in_any_case(int status) {
+  std::thread{[status] {
+    std::this_thread::sleep_for(longest_ending);
+    std::_Exit(status);
+  }}.detach();
+}
+
+}  // namespace
+
+Supervisor::Supervisor(Settings settings, record::Keeper& keeper)
+    : settings_{std::move(settings)},
+      keeper_{keeper},
+      process_{settings_.process},
+      sentinel_{repeat([this] { keep_watch(); })} {}
+
+Supervisor::Attachment Supervisor::attach(Processes& processes) {
+  process_ = processes.position().process;
+  courier_seen_at_ = activity_.now();
+  processes_ = &processes;
+  courier_ =
+      repeat([this, &processes, roll_call = RollCall{processes, activity_, settings_.deadline}]() mutable {
+        try {
+          carry_letters(roll_call, processes);
+        } catch (const std::exception& failure) {
+          end_job(as_error(failure), std::nullopt);
+        }
+      });
+  return {this, [](Supervisor* self) {
+            self->courier_ = {};
+            self->processes_ = nullptr;
+          }};
+}
+
+void Supervisor::keep_watch() {
+  activity_.tick();
+  if (const std::optional<int> signal = pending_termination()) end_by_signal(*signal);
+  keeper_.save_if_due();
+
+  const bool courier_at_work =
+      processes_ != nullptr && activity_.now() - courier_seen_at_ < seconds_until_courier_is_lost;
+  if (settings_.deadline == 0 || courier_at_work) return;
+  if (activity_.idle_seconds() < settings_.deadline + seconds_of_deference(process_)) return;
+  end_for_hang(
+      {.kind = "hung",
+       .summary = text("no progress for {:g} s in {}, as seen by process {} on {}, which cannot reach "
+                       "the others",
+                       settings_.deadline, quote(activity_.report().members.front().phase), process_.load(),
+                       host_name())});
+}
+
+void Supervisor::carry_letters(RollCall& roll_call, Processes& processes) {
+  while (const std::optional<Letter> letter = processes.collect()) {
+    if (roll_call.receive(*letter)) continue;
+    end_job({static_cast<ExitStatus>(letter->content.at(1)), letter->content.substr(2)}, std::nullopt);
+  }
+  if (const std::optional<Answers> answers = roll_call.advance()) {
+    end_for_hang(explain_hang(*answers, keeper_.run().ranks, settings_.deadline));
+  }
+  courier_seen_at_ = activity_.now();
+}
+
+std::string Supervisor::name_member(int thread) const {
+  const Processes* processes = processes_;
+  const std::vector<record::RankInfo> ranks = keeper_.run().ranks;
+  const std::size_t threads = activity_.report().members.size();
+  const std::size_t members = threads * (processes != nullptr ? processes->position().processes : 1);
+  if (ranks.size() < members || members == 1) return host_name();
+  const std::size_t count = ranks.size() / members;
+  std::vector<record::Suspect> own;
+  for (const auto& rank : std::span{ranks}.subspan(((process_ * threads) + thread) * count, count)) {
+    own.push_back(suspect(rank));
+  }
+  return name_ranks(own);
+}
+
+void Supervisor::abort(int thread, const Error& error) {
+  const Error named{error.status(), text("{}: {}", name_member(thread), error.what())};
+  if (Processes* processes = processes_; processes != nullptr && process_ != 0) {
+    // The first process holds the results, and prints one message however many of us fail.
+    try {
+      processes->post(0, text("{}{}{}", failure_letter, static_cast<char>(named.status()), named.what()));
+      std::this_thread::sleep_for(Seconds{seconds_for_leader + seconds_of_deference(process_)});
+    } catch (const CommError& also) {
+      print_error(settings_.program, also.what());
+    }
+  }
+  end_job(named, std::nullopt);
+}
+
+void Supervisor::end_for_hang(const record::Finding& finding) {
+  // Scripts search logs for "Test timeout".
+  end_job({ExitStatus::deadline, "Test timeout: " + finding.summary}, finding);
+}
+
+void Supervisor::end_job(const Error& error, const std::optional<record::Finding>& finding) {
+  ending_.lock();
+  const record::Mishap mishap{static_cast<int>(error.status()), error.what()};
+  exit_in_any_case(mishap.exit_status);
+  print_error(settings_.program, mishap.message);
+  try {
+    if (process_ != 0) {
+      keeper_.end_as_stand_in(mishap, finding);
+    } else {
+      if (finding) keeper_.add_finding(*finding);
+      keeper_.end(mishap);
+    }
+  } catch (const std::exception& also) {
+    print_error(settings_.program, also.what());
+  }
+  (void)std::fflush(stdout);  // there is nobody left to tell
+  if (Processes* processes = processes_) processes->kill(error.status());
+  std::_Exit(mishap.exit_status);
+}
+
+void Supervisor::end_by_signal(int signal) {
+  ending_.lock();
+  const int status = 128 + signal;
+  exit_in_any_case(status);
+  try {
+    const char* name = signal == SIGINT ? "SIGINT" : "SIGTERM";
+    if (process_ == 0)
+      keeper_.end(record::Mishap{status, text("ended by {}", signal == SIGHUP ? "SIGHUP" : name)});
+  } catch (const std::exception& failure) {
+    print_error(settings_.program, failure.what());
+  }
+  die_of(signal);
+}
+
+}  // namespace shakedown::world

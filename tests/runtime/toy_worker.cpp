@@ -1,0 +1,114 @@
+// The smallest measuring program, so that the worker can be tested by itself. It sums one number over all
+// ranks, round after round, and misbehaves on request.
+
+#include <CLI/CLI.hpp>
+#include <chrono>
+#include <iostream>
+#include <thread>
+
+#include "apps/worker.hpp"
+#include "backend/cpu/backend.hpp"
+
+namespace shakedown::test {
+namespace {
+
+class Toy final : public apps::Program {
+ public:
+  void declare_options(CLI::App& app, std::string_view /*name*/) override {
+    app.add_option("-t", layout_.threads);
+    app.add_option("-g", layout_.ranks_per_thread);
+    app.add_option("--rounds", rounds_);
+    app.add_option("--pause-ms", pause_ms_);
+    app.add_option("--member", odd_member_, "The one that misbehaves; all by default");
+    app.add_option("--misbehave", misdeed_);
+  }
+
+  std::optional<apps::RankLayout> prepare(World& /*processes*/, const Backend& /*backend*/) override {
+    if (misdeed_ == "refuse") throw UsageError{"the request is refused"};
+    if (misdeed_ == "plan") return std::nullopt;
+    return layout_;
+  }
+
+  void measure(const apps::Member& member) const override {
+    World& world = member.world;
+    const auto does = [&](const char* misdeed) {
+      return misdeed_ == misdeed && (odd_member_ < 0 || odd_member_ == world.member());
+    };
+    if (world.leads()) {
+      for (const std::string& notice : member.notices) std::cout << "# " << notice << '\n';
+      const auto status = does("skip") ? record::Status::skipped : record::Status::incomplete;
+      member.recorder.add(record::CollectiveResult{"toy", status, static_cast<int>(member.ranks.size())});
+    }
+    if (does("skip")) return;
+
+    world.progress("connecting");
+    if (does("never-join")) std::this_thread::sleep_for(std::chrono::hours{1});
+    std::vector<Seat> seats;
+    std::vector<std::unique_ptr<Stream>> streams;
+    for (Device* device : member.devices) {
+      seats.push_back({.device = device});
+      streams.push_back(device->make_stream(Priority::normal));
+    }
+    const auto comms = member.backend.connect(world, seats, Waiting::spin);
+
+    Count wrong = 0;
+    for (int round = 0; round < rounds_; ++round) {
+      world.progress("summing");
+      if (round == 1 && does("fail"))
+        streams.front()->call([] { throw DeviceError{"the device fell over"}; });
+      wrong += sum_once(member, comms, streams);
+      if (world.leads()) add_row(member.recorder);
+      std::this_thread::sleep_for(std::chrono::milliseconds{pause_ms_});
+    }
+    for (int step = 0; does("work-alone") && step < 50; ++step) {
+      world.progress("working alone");
+      std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    }
+
+    const auto all_wrong = world.all_gather(wrong);
+    if (!world.leads()) return;
+    member.recorder.amend(0, [&](record::Result& result) {
+      std::get<record::CollectiveResult>(result).status =
+          std::ranges::max(all_wrong) == 0 ? record::Status::pass : record::Status::fail;
+    });
+  }
+
+ private:
+  static Count sum_once(const apps::Member& member, std::span<const std::unique_ptr<Comm>> comms,
+                        std::span<const std::unique_ptr<Stream>> streams) {
+    std::vector<double> values(comms.size(), 1);
+    member.backend.group([&] {
+      for (std::size_t i = 0; i < comms.size(); ++i) {
+        comms[i]->all_reduce({&values[i], &values[i], 1}, {}, *streams[i]);
+      }
+    });
+    // Unwinding would wait for peers that never come.
+    member.world.abort_on_error([&] {
+      for (const auto& stream : streams) stream->synchronize();
+    });
+    return std::ssize(values) - std::ranges::count(values, static_cast<double>(member.ranks.size()));
+  }
+
+  static void add_row(record::Recorder& recorder) {
+    recorder.amend(0, [](record::Result& result) {
+      std::get<record::CollectiveResult>(result).rows.push_back({.bytes = 8, .count = 1, .type = "double"});
+    });
+  }
+
+  apps::RankLayout layout_;
+  int rounds_ = 3;
+  int pause_ms_ = 0;
+  int odd_member_ = -1;
+  std::string misdeed_;
+};
+
+}  // namespace
+}  // namespace shakedown::test
+
+int main(int count, char** arguments) {
+  using namespace shakedown;
+  test::Toy toy;
+  const apps::BackendChoice cpu{"cpu",
+                                [](const BackendOptions& options) { return cpu::make_backend(options); }};
+  return apps::run_worker({arguments, arguments + count}, "toy", cpu, toy);
+}
