@@ -7,7 +7,7 @@ function(shakedown_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static
-    COMPILE_WARNING_AS_ERROR ${SHAKEDOWN_WERROR})
+    EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL} COMPILE_WARNING_AS_ERROR ${SHAKEDOWN_WERROR})
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/src")
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${host_warnings}>"
