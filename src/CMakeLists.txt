@@ -8,6 +8,8 @@ if(SHAKEDOWN_HAS_MPI)
 endif()
 
 add_subdirectory(linpack)
+add_subdirectory(drill)
+add_subdirectory(inventory)
 add_subdirectory(world)
 add_subdirectory(backend/cpu)
 if(SHAKEDOWN_HAS_BLAS)

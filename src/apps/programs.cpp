@@ -38,8 +38,9 @@ void become_worker(std::string_view command, std::string_view backend, std::span
   const std::filesystem::path worker = worker_path(command, backend);
   // A worker that was renamed to another's name would start itself for ever.
   if (!exists(worker) || equivalent(worker, own_path)) {
-    throw CannotRun{"the {} back end is not part of this build: there is no {}", backend,
-                    quote(worker.string())};
+    throw CannotRun{
+        "the {} back end is not part of this build: there is no {}{}", backend, quote(worker.string()),
+        backend == "cpu" ? "" : "; rebuild with the GPU's toolkit and libraries, or pass --backend cpu"};
   }
   std::vector<char*> terminated(arguments.begin(), arguments.end());
   terminated.push_back(nullptr);

@@ -54,6 +54,25 @@ Request read_request(std::span<char*> arguments, std::string_view command, const
   return request;
 }
 
+/// The lines that `shakedown info` prints for this back end.
+ExitStatus describe_backend(const BackendChoice& choice) {
+  try {
+    const std::unique_ptr<Backend> backend = choice.make({});
+    Settings versions = backend->versions();
+    versions["MPI"] = world::mpi_version().value_or("none, so one host only");
+    for (const auto& [library, version] : versions) std::cout << text("  {}: {}\n", library, version);
+    for (int index = 0; index < backend->gpu_count().value_or(1); ++index) {
+      const DeviceInfo info = backend->open({.index = index})->info();
+      std::cout << text("  device {}: {}, {}{}\n", index, info.name, describe_bytes(info.memory_bytes),
+                        info.pci_address.empty() ? "" : ", at " + info.pci_address);
+    }
+    return ExitStatus::pass;
+  } catch (const Error& error) {
+    std::cout << text("  not usable: {}\n", error.what());
+    return error.status();
+  }
+}
+
 /// One process, from its parsed arguments to its exit status.
 class Worker {
  public:
@@ -69,7 +88,8 @@ class Worker {
       run.id = random_id();
       run.started = utc_now();
       run.command.assign(arguments.begin(), arguments.end());
-      run.backend = backend.name;
+      run.backend = request_.options.backend.value_or(std::string{backend.name});
+      if (request_.options.drill) run.drill = describe(*request_.options.drill);
       run.tuning = record::tuning_variables();
     });
     if (request_.options.record) world::defer_termination();
@@ -189,7 +209,9 @@ class Worker {
 int run_worker(std::span<char*> arguments, std::string_view command, const BackendChoice& backend,
                Program& program) {
   try {
-    return Worker{read_request(arguments, command, backend, program), arguments, backend, program}.run();
+    Request request = read_request(arguments, command, backend, program);
+    if (request.options.describe) return static_cast<int>(describe_backend(backend));
+    return Worker{std::move(request), arguments, backend, program}.run();
   } catch (const std::exception& failure) {
     const Error error = as_error(failure);
     print_error(text("shakedown {}", command), error.what());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "platform/backend.hpp"
+#include "platform/linalg.hpp"
 #include "record/recorder.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): the library's name
@@ -40,6 +41,9 @@ struct Member {
   record::Recorder& recorder;
   /// What a reader of the output must be told about this run: a drill, a shared GPU. No line ends.
   std::span<const std::string> notices;
+  /// A program that computes passes its kernels through this before it communicates, so that drills reach
+  /// them.
+  std::function<LinalgFactory(LinalgFactory)> wrap_linalg = std::identity{};
 };
 
 /// A measuring command. The worker around it starts MPI, parses, opens devices, keeps the deadline and the

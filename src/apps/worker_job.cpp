@@ -6,7 +6,9 @@
 
 #include "base/print.hpp"
 #include "base/version.hpp"
+#include "drill/injector.hpp"
 #include "record/tuning.hpp"
+#include "world/call_watch.hpp"
 
 namespace shakedown::apps {
 
@@ -18,6 +20,11 @@ bool Job::start(World& world) {
 
   const Stopwatch opening;
   ranks_ = list_ranks(parts_.introductions, layout_->threads * layout_->ranks_per_thread);
+  if (const auto& drill = parts_.options.drill;
+      drill && std::max(drill->rank, drill->peer) >= std::ssize(ranks_)) {
+    throw SharedError{UsageError{"--inject: there is no rank {} in a job of {}",
+                                 std::max(drill->rank, drill->peer), ranks_.size()}};
+  }
   parts_.keeper.describe([&](record::RunInfo& run) { run.ranks = ranks_; });
   world.progress("looking for devices");
   devices_ = open_devices(world, *backend_, *layout_, parts_.options.share_gpu, parts_.introductions, ranks_);
@@ -78,6 +85,11 @@ void Job::compare_processes(World& world) {
 }
 
 void Job::write_notices() {
+  if (const auto& drill = parts_.options.drill) {
+    notices_.push_back(
+        text("This is a drill (--inject {}): the fault is put in on purpose", describe(*drill)));
+  }
+
   const bool on_gpus = !ranks_.front().pci_address.empty();
   const bool shared = parts_.options.share_gpu && on_gpus;
   if (shared) {
@@ -115,17 +127,33 @@ void Job::measure() {
   parts_.supervisor.activity().set_members(layout.threads);
   world::run_members(parts_.processes, parts_.supervisor, layout.threads, [&](World& world) {
     const std::size_t each = layout.ranks_per_thread;
-    world.abort_on_error([&] {
-      parts_.program.measure({.world = world,
-                              .backend = *backend_,
-                              .devices = std::span{devices}.subspan(world.position().thread * each, each),
-                              .ranks = ranks_,
-                              .recorder = parts_.keeper,
-                              .notices = notices_});
-      world.progress("finishing");
-      world.barrier();
-    });
+    world.abort_on_error(
+        [&] { measure_as(world, std::span{devices}.subspan(world.position().thread * each, each)); });
   });
+}
+
+void Job::measure_as(World& world, std::span<Device* const> devices) {
+  std::optional<drill::Injector> injector;
+  std::unique_ptr<Backend> drilled;
+  if (parts_.options.drill) {
+    injector.emplace(*parts_.options.drill, world.member() * static_cast<int>(devices.size()), devices);
+    drilled = intercept(*backend_, *injector);
+  }
+  // The watch lies outside the drill, and so sees it as it would see the library.
+  world::CallWatch watch{parts_.supervisor.activity().member(world.position().thread), [&](double seconds) {
+                           if (world.leads()) note_startup("connect", seconds);
+                         }};
+  const std::unique_ptr<Backend> watched = intercept(drilled ? *drilled : *backend_, watch);
+
+  Member member{world, *watched, devices, ranks_, parts_.keeper, notices_};
+  if (injector) member.wrap_linalg = [&](LinalgFactory make) { return injector->wrap(std::move(make)); };
+  parts_.program.measure(member);
+
+  world.progress("finishing");
+  const std::vector<int> harmed = world.all_gather(injector && injector->struck() ? 1 : 0);
+  if (injector && std::ranges::max(harmed) == 0) {
+    throw SharedError{CannotRun{"the drill {} found no call to harm", describe(*parts_.options.drill)}};
+  }
 }
 
 }  // namespace shakedown::apps

@@ -38,6 +38,7 @@ class Job {
   void prepare(World& world);
   void compare_processes(World& world);
   void write_notices();
+  void measure_as(World& world, std::span<Device* const> devices);
   void note_startup(const char* phase, double seconds) const;
 
   Parts parts_;

@@ -34,6 +34,9 @@ void declare_common(CLI::App& app, WorkerOptions& options) {
       [&](const std::string& path) { options.record = path; });
   add("-T,--timeout", "SECONDS", "End the job after this long without progress; 0: never (default 300)",
       [&](const std::string& words) { options.deadline = parse_deadline(words); });
+  add("--inject", "FAULT",
+      "Drill: corrupt:rank=2, hang:rank=1, slow:rank=3,factor=4 or slow-link:ranks=1-2,factor=4",
+      [&](const std::string& words) { options.drill = drill::parse_drill(words); });
   app.add_flag("--share-gpu", options.share_gpu,
                "Let ranks share GPUs: results are exact, speeds mean nothing")
       ->group("Any command");
@@ -48,6 +51,9 @@ WorkerOptions parse_arguments(std::span<char* const> arguments, const std::strin
   program.declare_options(app, name);
   declare_common(app, options);
   app.set_version_flag("--version", text("{}shakedown {}", program.version_preamble(name), describe_build()));
+
+  // `shakedown info` asks so. It comes alone, without what the program requires.
+  if (arguments.size() > 1 && std::string_view{arguments[1]} == "--describe") return {.describe = true};
 
   std::vector<std::string> words = program.rewrite_arguments({arguments.begin() + 1, arguments.end()});
   std::ranges::reverse(words);  // CLI11 takes them from the back

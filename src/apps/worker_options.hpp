@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "apps/worker.hpp"
+#include "drill/drill.hpp"
 
 namespace shakedown::apps {
 
@@ -15,6 +16,8 @@ struct WorkerOptions {
   std::optional<std::string> record;
   double deadline = 300;  ///< seconds; 0 for none
   bool share_gpu = false;
+  std::optional<drill::Drill> drill;
+  bool describe = false;              ///< the back end, in place of a run
   std::optional<std::string> answer;  ///< to --help or --version, in place of a run
 };
 

@@ -1,1 +1,1 @@
-shakedown_library(platform SOURCES world.cpp USES shakedown_base)
+shakedown_library(platform SOURCES intercept.cpp world.cpp USES shakedown_base)

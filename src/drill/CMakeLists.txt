@@ -1,0 +1,1 @@
+shakedown_library(drill SOURCES damage.cpp drill.cpp injector.cpp linalg.cpp USES shakedown_platform)

@@ -1,0 +1,1 @@
+shakedown_library(inventory SOURCES gpus.cpp USES shakedown_base)
