@@ -172,6 +172,7 @@ class Worker {
       }
       if (!job.start(world)) return 0;
       job.measure();
+      if (!job.measures()) return 0;
     } catch (const SharedError& error) {
       failure = error;
     }

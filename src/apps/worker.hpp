@@ -30,6 +30,8 @@ struct RankLayout {
   int ranks_per_thread = 1;
   /// Local rank r takes entry r mod length. If empty it takes GPU r, or the only one that it sees.
   std::vector<int> devices;
+  /// False for a dry run that needs the devices: it leaves no record and has no verdict.
+  bool measures = true;
 };
 
 /// What one measuring thread is given. It drives the ranks from member() * devices.size() on.

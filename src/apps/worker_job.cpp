@@ -34,7 +34,7 @@ bool Job::start(World& world) {
   compare_processes(world);
   write_notices();
   note_startup("compare", comparing.seconds());
-  if (world.leads()) parts_.keeper.begin();
+  if (world.leads() && measures()) parts_.keeper.begin();
   return true;
 }
 

@@ -33,6 +33,7 @@ class Job {
   /// Returns whether there is anything to measure.
   bool start(World& world);
   void measure();
+  [[nodiscard]] bool measures() const { return layout_ && layout_->measures; }
 
  private:
   void prepare(World& world);

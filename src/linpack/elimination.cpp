@@ -26,13 +26,13 @@ class Elimination {
         right_updated_{engine.device.make_event()},
         left_updated_{engine.device.make_event()} {}
 
-  void run(const OnProgress& on_progress) {
+  void run(const OnStep& on_step) {
     const std::vector<Step> steps = work_.schedule.steps();
     factor_and_share(work_.panel(steps.front(), 0));
     for (std::size_t k = 0; k < steps.size(); ++k) {
       const Panel panel = work_.panel(steps[k], k);
       RowExchange rows{panel, work_, grid_, urgent_};
-      on_progress(steps[k == 0 ? 0 : k - 1].columns.begin);  // the last step's update may still run
+      on_step(steps[k == 0 ? 0 : k - 1].columns.begin);  // the last step's update may still run
       settle(panel, rows);
 
       const bool last = k + 1 == steps.size();
@@ -69,7 +69,7 @@ class Elimination {
       for (const auto [columns, owner] : work_.schedule.segments(panel.step.columns)) {
         if (owner != grid_.me.column) continue;
         rows.put_on_top(panel.top.columns_in({columns.begin - first, columns.end - first}),
-                        remaining(panel, work_.columns.local(columns)));
+                        work_.remaining(panel, work_.columns.local(columns)));
       }
     });
   }
@@ -77,7 +77,8 @@ class Elimination {
   Range right_part(Range next) {
     constexpr Count tile = 128;  // columns; matrix products work in tiles, so the left part is whole ones
     const Count end = work_.matrix.columns;
-    const auto share = static_cast<Count>(work_.schedule.tuning().split * static_cast<double>(end - next.end));
+    const auto share =
+        static_cast<Count>(work_.schedule.tuning().split * static_cast<double>(end - next.end));
     border_ = std::clamp(next.end + round_up(end - next.end - share, tile), border_, end);
     return {border_, end};
   }
@@ -87,9 +88,10 @@ class Elimination {
   void advance(const Panel& panel, RowExchange& rows, Range columns, Range bulk_columns, Event& updated) {
     const MatrixView u12 = upper(panel, columns);
     urgent_.stream->wait(updated);
-    timed(Phase::row_exchange, [&] { rows.exchange(remaining(panel, columns), u12); });
+    timed(Phase::row_exchange, [&] { rows.exchange(work_.remaining(panel, columns), u12); });
     timed(Phase::triangular_solve, [&] { urgent_.linalg->solve_unit_lower(panel.top, u12); });
-    if (!work_.upper.empty()) timed(Phase::row_exchange, [&] { rows.put_on_top(u12, remaining(panel, columns)); });
+    if (!work_.upper.empty())
+      timed(Phase::row_exchange, [&] { rows.put_on_top(u12, work_.remaining(panel, columns)); });
     urgent_.stream->record(*solved_);
 
     bulk_.stream->wait(*solved_);
@@ -100,17 +102,13 @@ class Elimination {
   /// A22 -= L21 U12
   void update(const Panel& panel, Range columns, const Lane& lane) {
     const Count top = work_.rows.local(panel.step.columns).size();
-    lane.linalg->subtract_product(remaining(panel, columns).rows_from(top), panel.lower.rows_from(top),
+    lane.linalg->subtract_product(work_.remaining(panel, columns).rows_from(top), panel.lower.rows_from(top),
                                   upper(panel, columns));
   }
 
-  /// These local columns of the matrix, from the panel's first row down.
-  [[nodiscard]] MatrixView remaining(const Panel& panel, Range columns) const {
-    return work_.matrix.rows_from(work_.rows.local(panel.step.columns.begin)).columns_in(columns);
-  }
-
   [[nodiscard]] MatrixView upper(const Panel& panel, Range columns) const {
-    const MatrixView home = work_.upper.empty() ? remaining(panel, columns) : work_.upper.columns_in(columns);
+    const MatrixView home =
+        work_.upper.empty() ? work_.remaining(panel, columns) : work_.upper.columns_in(columns);
     return home.rows_in({0, panel.top.rows});
   }
 
@@ -128,8 +126,8 @@ class Elimination {
 }  // namespace
 
 void eliminate(const Workspace& work, const Grid& grid, const Engine& engine, Profile& profile,
-               const OnProgress& on_progress) {
-  Elimination{work, grid, engine, profile}.run(on_progress);
+               const OnStep& on_step) {
+  Elimination{work, grid, engine, profile}.run(on_step);
 }
 
 }  // namespace shakedown::linpack

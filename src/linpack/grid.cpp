@@ -40,7 +40,8 @@ std::optional<GridPosition> position_of(int rank, const GridMap& map) {
   const int tile = rank / (tile_p * tile_q);
   const int inside = rank % (tile_p * tile_q);
   const int tiles_down = map.p / tile_p;
-  return GridPosition{tile % tiles_down * tile_p + inside % tile_p, tile / tiles_down * tile_q + inside / tile_p};
+  return GridPosition{tile % tiles_down * tile_p + inside % tile_p,
+                      tile / tiles_down * tile_q + inside / tile_p};
 }
 
 std::optional<Grid> connect_grid(World& world, Backend& backend, Engine& engine, const GridMap& map) {
@@ -49,7 +50,8 @@ std::optional<Grid> connect_grid(World& world, Backend& backend, Engine& engine,
   Grid grid{.me = me.value_or(GridPosition{})};
   const auto connect = [&](int ranks, int group, int order) -> std::unique_ptr<Comm> {
     if (ranks == 1) return nullptr;
-    const Seat seat{.device = &engine.device, .group = me ? std::optional{group} : std::nullopt, .order = order};
+    const Seat seat{
+        .device = &engine.device, .group = me ? std::optional{group} : std::nullopt, .order = order};
     std::unique_ptr<Comm> comm = std::move(backend.connect(world, {&seat, 1}, Waiting::sleep).front());
     if (comm) world.abort_on_error([&] { introduce(*comm, engine); });
     return comm;

@@ -33,7 +33,6 @@ class PanelFactoring {
     }
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): log2(panel width / strip width) deep
   void factor(Range columns) {
     if (columns.size() <= method_.width) {
       factor_strip(columns);
@@ -110,7 +109,6 @@ class PanelFactoring {
 
 void gather_panel(const Panel& panel, const Workspace& work, const Grid& grid, const Lane& lane) {
   const auto [columns, owner] = panel.step;
-  const MatrixView remaining = work.matrix.rows_from(work.rows.local(columns.begin));
   std::vector<Send> sends;
   std::vector<Receive> receives;
   for (const Segment& segment : work.schedule.segments(columns)) {
@@ -118,7 +116,7 @@ void gather_panel(const Panel& panel, const Workspace& work, const Grid& grid, c
         panel.lower.columns_in({segment.columns.begin - columns.begin, segment.columns.end - columns.begin});
     const Count bytes = place.columns * place.stride * value_bytes;
     if (segment.owner == grid.me.column) {
-      lane.linalg->copy(remaining.columns_in(work.columns.local(segment.columns)), place);
+      lane.linalg->copy(work.remaining(panel, work.columns.local(segment.columns)), place);
       if (owner != grid.me.column) sends.push_back({place.data, bytes, owner});
     } else if (owner == grid.me.column) {
       receives.push_back({place.data, bytes, segment.owner});
@@ -133,6 +131,9 @@ void factor_panel(const Panel& panel, const Workspace& work, const Grid& grid, c
 
 void broadcast_panel(const Panel& panel, const Grid& grid, const Lane& lane) {
   if (!grid.along_row) return;
+  // A GPU waits inside a collective, on as many multiprocessors as the message is worth. So the wait for the
+  // owner is spent in a tiny one, and the update keeps the rest.
+  grid.along_row->broadcast({panel.top.data, panel.top.data, 1}, panel.step.owner, *lane.stream);
   grid.along_row->broadcast({panel.top.data, panel.top.data, panel.values}, panel.step.owner, *lane.stream);
 }
 

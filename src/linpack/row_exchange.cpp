@@ -48,8 +48,8 @@ void RowExchange::move(MatrixView rows, const MatrixView* pivot_rows) {
     const Range portion{first, std::min(first + most, rows.columns)};
     move_portion(rows.columns_in(portion), pivot_rows != nullptr);
     if (pivot_rows == nullptr) continue;
-    linalg_.copy_rows(staged(0, pivot_numbers_.size, portion.size()), nullptr, pivot_rows->columns_in(portion),
-                      pivot_numbers_.rows, pivot_numbers_.size);
+    linalg_.copy_rows(staged(0, pivot_numbers_.size, portion.size()), nullptr,
+                      pivot_rows->columns_in(portion), pivot_numbers_.rows, pivot_numbers_.size);
   }
 }
 
@@ -70,7 +70,9 @@ void RowExchange::move_portion(MatrixView rows, bool with_pivot_rows) {
 void RowExchange::transfer(MatrixView lined_up, MatrixView crossing) {
   std::vector<Send> sends;
   std::vector<Receive> receives;
-  const auto share_of = [&](int rank) { return lined_up.rows_in({plan_.line_up[rank], plan_.line_up[rank + 1]}); };
+  const auto share_of = [&](int rank) {
+    return lined_up.rows_in({plan_.line_up[rank], plan_.line_up[rank + 1]});
+  };
   for (int peer = 0; peer < comm_->size() && !lined_up.empty(); ++peer) {
     if (peer == comm_->rank()) continue;
     sends.push_back({share_of(comm_->rank()).data, bytes_of(share_of(comm_->rank())), peer});

@@ -26,6 +26,9 @@ struct Tuning {
   Count remaining_per_width = 8;
 };
 
+/// A grid of one row exchanges no rows between ranks, so it has nothing to hide behind a split.
+constexpr double default_split(const Problem& problem) { return problem.p > 1 ? 0.3 : 0; }
+
 /// The columns that one step factors, and the grid column that does it.
 struct Step {
   Range columns;
@@ -58,6 +61,7 @@ class Schedule {
   [[nodiscard]] Count staged_columns() const;
 
  private:
+  [[nodiscard]] Count affordable_width() const;
   [[nodiscard]] Count width_at(Count first) const;
 
   Problem problem_;
@@ -65,7 +69,8 @@ class Schedule {
   Count block_;
 };
 
-/// A stride for `size` values: aligned to 128 bytes, and no multiple of 2 KiB, where a CPU's cache sets clash.
+/// A stride for `size` values: aligned to 128 bytes, and no multiple of 2 KiB, where a CPU's cache sets
+/// clash.
 constexpr Count padded(Count size) {
   const Count aligned = round_up(size, 16);
   return aligned % 256 == 0 ? aligned + 16 : aligned;

@@ -51,18 +51,18 @@ Outcome Solver::solve(const SolveOptions& options) {
   });
 
   world_.barrier();
+  Outcome outcome{.started = std::time(nullptr)};
   const Stopwatch clock;
   on_grid("factoring the matrix", [&](const Workspace& work, const Grid& grid) {
     eliminate(work, grid, engine_, profile, [&](Count columns) {
       world_.progress("factoring the matrix");
-      if (options.on_progress) options.on_progress(columns);
+      if (options.on_progress) options.on_progress(columns, clock.seconds());
     });
     world_.progress("the back-solve");
     profile.time(Phase::back_solve, *lane.stream, [&] { back_solve(work, grid, lane); });
   });
   RankOutcome mine{.seconds = clock.seconds()};
 
-  Outcome outcome;
   on_grid("checking the solution", [&](const Workspace& work, const Grid& grid) {
     mine.phases = profile.seconds();
     if (options.check) {
@@ -102,7 +102,9 @@ std::optional<double> Solver::measure_product_rate(double seconds) {
 
   const Lane& lane = engine_.urgent;
   const auto multiply = [&](const Workspace& work) {
-    const auto rows = [&](Count first, Count count) { return work.matrix.block({first, first + count}, {0, order}); };
+    const auto rows = [&](Count first, Count count) {
+      return work.matrix.block({first, first + count}, {0, order});
+    };
     lane.linalg->subtract_product(rows(2 * depth, order), rows(depth, depth).transposed(), rows(0, depth));
   };
   on_grid("measuring DGEMM", [&](const Workspace& work, const Grid&) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <optional>
 #include <vector>
 
@@ -8,14 +9,18 @@
 
 namespace shakedown::linpack {
 
+/// As OnStep, with the seconds since the solve began.
+using OnProgress = std::function<void(Count columns, double seconds)>;
+
 struct SolveOptions {
   bool check = true;
   bool profile = false;
   OnProgress on_progress;
 };
 
-/// The same on every member, but for `my_solution`.
+/// The same on every member, but for `started` and `my_solution`.
 struct Outcome {
+  std::time_t started = 0;           ///< by this member's clock
   double seconds = 0;                ///< the slowest rank's
   std::vector<double> rank_seconds;  ///< of the ranks in the grid
   bool finite = false;               ///< false after a NaN or a zero pivot anywhere

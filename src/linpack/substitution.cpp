@@ -49,7 +49,8 @@ void back_solve(const Workspace& work, const Grid& grid, const Lane& lane) {
       const Range rows = work.rows.local(block);
       double* const terms = in_column ? x : work.row_values;
       remainder(work, rows, block.end, lane, terms);
-      if (grid.along_row) grid.along_row->reduce({terms, terms, block.size()}, {}, diagonal.column, *lane.stream);
+      if (grid.along_row)
+        grid.along_row->reduce({terms, terms, block.size()}, {}, diagonal.column, *lane.stream);
       if (in_column) lane.linalg->solve_upper(work.matrix.block(rows, columns), x);
     }
     if (in_column && grid.along_column) {
@@ -70,12 +71,12 @@ double Norms::scaled_residual(Count n) const {
 }
 
 Norms measure_residual(const Workspace& work, const Grid& grid, const Lane& lane) {
-  const Count rows = work.matrix.rows;
+  const Count rows = work.rows.local(work.schedule.problem().n);
   if (rows == 0) return {};
   double* const vectors = work.row_values;
   remainder(work, {0, rows}, 0, lane, vectors);
-  lane.linalg->sum_magnitudes(work.matrix.columns_in(work.columns.local({0, work.schedule.problem().n})),
-                              vectors + rows);
+  lane.linalg->sum_magnitudes(
+      work.matrix.block({0, rows}, work.columns.local({0, work.schedule.problem().n})), vectors + rows);
   lane.linalg->sum_magnitudes(right_hand_side(work, {0, rows}), vectors + 2 * rows);
   if (grid.along_row) grid.along_row->all_reduce({vectors, vectors, 3 * rows}, {}, *lane.stream);
 

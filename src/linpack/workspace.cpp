@@ -37,7 +37,8 @@ StripMethod strip_method(const Schedule& schedule, Count panel_stride) {
   const LinalgShapes& shapes = schedule.tuning().shapes;
   const int pieces = schedule.problem().p;
   const Count rows = pieces * panel_stride;
-  const auto fitting = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(shapes.strip_values / rows)));
+  const auto fitting =
+      static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(shapes.strip_values / rows)));
   if (fitting >= narrowest_whole_strip && (pieces == 1 || rows <= shapes.gathered_rows)) {
     return {.width = std::min(fitting, shapes.widest_strip), .whole = true};
   }
@@ -63,7 +64,7 @@ Count Workspace::lay_out(std::byte* base) {
   const Count n = schedule.problem().n;
   const int p = schedule.problem().p;
   const Count width = schedule.widest();
-  const Count my_rows = rows.local(n);
+  const Count my_rows = rows.local(n) + 1;
   const Count my_columns = round_up(columns.local(n + 1), 2);
   const Count stride = padded(my_columns);
   const Count all_rows = p * schedule.panel_stride(0);
@@ -87,10 +88,15 @@ Count Workspace::lay_out(std::byte* base) {
   return carver.used();
 }
 
+MatrixView Workspace::remaining(const Panel& panel, Range local_columns) const {
+  const Count first = rows.local(panel.step.columns.begin);
+  return matrix.block({first, first + panel.lower.rows}, local_columns);
+}
+
 Panel Workspace::panel(const Step& step, std::size_t step_number) const {
   const Count width = step.columns.size();
   const Count stride = schedule.panel_stride(step.columns.begin);
-  const Count my_rows = rows.local({step.columns.begin, schedule.problem().n}).size();
+  const Count my_rows = round_up(rows.local({step.columns.begin, schedule.problem().n}).size(), 2);
   double* const run = panels_.at(step_number % 2);
   double* const after_top = run + width * padded(width);
   return {.step = step,

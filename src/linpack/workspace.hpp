@@ -13,7 +13,7 @@ struct Panel {
   Step step;
   MatrixView top;  ///< the pivot rows in order, by rows: L11 below the diagonal, U11 from it up
   Count* pivots = nullptr;
-  MatrixView lower;  ///< this rank's rows from the panel's first on, by columns; L21 lies past the top rows
+  MatrixView lower;  ///< by columns: my rows from the panel's first on, evened up; L21 is past the top rows
   Count values = 0;  ///< the length of the run
 };
 
@@ -37,12 +37,14 @@ class Workspace {
   void clear(Stream& stream) const { stream.fill(memory_.data(), std::byte{0}, memory_.bytes()); }
   /// Consecutive steps use different memory.
   [[nodiscard]] Panel panel(const Step& step, std::size_t step_number) const;
+  /// These local columns of the matrix, in the rows of `panel.lower`.
+  [[nodiscard]] MatrixView remaining(const Panel& panel, Range local_columns) const;
 
   Schedule schedule;
   Axis rows;
   Axis columns;
-  /// This rank's share of [A b], by rows, so that a row exchange moves runs of memory. It may have one spare
-  /// column, for matrix products are faster with an even number.
+  /// This rank's share of [A b], by rows, so that a row exchange moves runs of memory. It has a spare row
+  /// and may have a spare column, so that matrix products can have even sides: odd ones cost a GPU 15%.
   MatrixView matrix;
   /// A step's rows of U, under the matrix's column numbers. Empty on a grid of one row: they stay in place.
   MatrixView upper;

@@ -19,7 +19,9 @@ class LinalgDecorator : public Linalg {
     inner_->copy_rows(from, from_rows, to, to_rows, count);
   }
   void sum_magnitudes(MatrixView a, double* sums) override { inner_->sum_magnitudes(a, sums); }
-  void subtract_product(MatrixView c, MatrixView a, MatrixView b) override { inner_->subtract_product(c, a, b); }
+  void subtract_product(MatrixView c, MatrixView a, MatrixView b) override {
+    inner_->subtract_product(c, a, b);
+  }
   void solve_unit_lower(MatrixView l, MatrixView b) override { inner_->solve_unit_lower(l, b); }
   void solve_upper(MatrixView u, double* x) override { inner_->solve_upper(u, x); }
   void factor_strip(const Strip& strip) override { inner_->factor_strip(strip); }

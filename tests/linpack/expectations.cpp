@@ -54,7 +54,9 @@ void expect_damage_is_caught(Backend& backend, const LinalgFactory& make_linalg,
     const LinalgFactory damaging = [&](Device& device, Stream& stream) {
       return std::make_unique<Damaging>(make_linalg(device, stream), stream, damage);
     };
-    return solve_on_threads(backend, damaging, {{{100, 8, p, q}, narrow(16, 4, 0, whole_strips)}}).front().outcome;
+    return solve_on_threads(backend, damaging, {{{100, 8, p, q}, narrow(16, 4, 0, whole_strips)}})
+        .front()
+        .outcome;
   };
   const auto overwrite = [=](std::byte value, Count bytes) -> Damage {
     return [=](const HplMatrix& matrix, MatrixView share, Stream& stream) {

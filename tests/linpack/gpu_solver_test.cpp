@@ -3,19 +3,14 @@
 #include "backend/gpu/backend.hpp"
 #include "backend/gpu/linalg/linalg.hpp"
 #include "linpack/expectations.hpp"
+#include "support/skip.hpp"
 
 namespace shakedown::linpack::test {
 namespace {
 
 class GpuSolver : public testing::Test {
  protected:
-  void SetUp() override {
-    try {
-      std::ignore = backend->gpu_count();
-    } catch (const Error& error) {
-      GTEST_SKIP() << error.what();
-    }
-  }
+  void SetUp() override { SKIP_WITHOUT_GPU(); }
 
   std::unique_ptr<Backend> backend = gpu::make_backend({});
 };
@@ -28,7 +23,9 @@ TEST_F(GpuSolver, SolvesAsLapackDoes) {
   expect_as_lapack(*backend, gpu::make_linalg, trials);
 }
 
-TEST_F(GpuSolver, ResidualIsWithinTenTimesLapacks) { expect_residual_near_lapacks(*backend, gpu::make_linalg, 6000); }
+TEST_F(GpuSolver, ResidualIsWithinTenTimesLapacks) {
+  expect_residual_near_lapacks(*backend, gpu::make_linalg, 6000);
+}
 
 TEST_F(GpuSolver, NeverPassesADamagedMatrix) { expect_damage_is_caught(*backend, gpu::make_linalg, 1, 1); }
 

@@ -8,6 +8,7 @@
 #include "backend/gpu/backend.hpp"
 #include "backend/gpu/linalg/linalg.hpp"
 #include "linpack/grid.hpp"
+#include "support/skip.hpp"
 
 namespace shakedown::linpack::test {
 namespace {
@@ -37,7 +38,13 @@ struct HostStrip {
 };
 
 Strip strip_over(const Shape& shape, auto& values, auto& live, auto& pivots, auto& upper) {
-  return {values.data(), shape.rows, shape.width, shape.pieces, 0, live.data(), pivots.data(),
+  return {values.data(),
+          shape.rows,
+          shape.width,
+          shape.pieces,
+          0,
+          live.data(),
+          pivots.data(),
           {upper.data(), shape.width, shape.width, shape.width}};
 }
 
@@ -63,8 +70,8 @@ void step_through(const Strip& strip, Device& device, const Lane& lane) {
   const Buffer<Offer> offers{device, Count{2} * strip.pieces};
   for (Count column = 0; column <= strip.width; ++column) {
     for (int index = 0; index < strip.pieces; ++index) {
-      lane.linalg->step_strip(strip.piece(index), column, offers.data() + column % 2 * strip.pieces, strip.pieces,
-                              offers.data() + (column + 1) % 2 * strip.pieces + index);
+      lane.linalg->step_strip(strip.piece(index), column, offers.data() + column % 2 * strip.pieces,
+                              strip.pieces, offers.data() + (column + 1) % 2 * strip.pieces + index);
     }
   }
   lane.stream->synchronize();
@@ -73,7 +80,8 @@ void step_through(const Strip& strip, Device& device, const Lane& lane) {
 void expect_same(const Shape& shape, const HostStrip& actual, const HostStrip& expected) {
   ASSERT_EQ(actual.pivots, expected.pivots);
   ASSERT_TRUE(actual.live == expected.live);
-  for (std::size_t i = 0; i < actual.upper.size(); ++i) ASSERT_NEAR(actual.upper[i], expected.upper[i], 1e-12);
+  for (std::size_t i = 0; i < actual.upper.size(); ++i)
+    ASSERT_NEAR(actual.upper[i], expected.upper[i], 1e-12);
   for (Count i = 0; i < std::ssize(actual.values); ++i) {
     const Count id = i / (shape.rows * shape.width) * shape.rows + i % shape.rows;
     if (expected.live[id] == 0) continue;
@@ -82,12 +90,8 @@ void expect_same(const Shape& shape, const HostStrip& actual, const HostStrip& e
 }
 
 TEST(GpuStrip, MatchesItsCpuTwin) {
+  SKIP_WITHOUT_GPU();
   const auto backend = gpu::make_backend({});
-  try {
-    std::ignore = backend->gpu_count();
-  } catch (const Error& error) {
-    GTEST_SKIP() << error.what();
-  }
   const auto device = backend->open({});
   const Lane lane{*device, Priority::urgent, gpu::make_linalg};
   const Count capacity = lane.linalg->shapes().strip_values;

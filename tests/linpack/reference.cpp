@@ -36,7 +36,8 @@ double plain_residual(const std::vector<double>& x) {
   std::vector<long double> remainder(system.end() - n, system.end());
   std::vector<long double> row_sums(n);
   const auto norm = [](const auto& values) {
-    return static_cast<double>(std::abs(std::ranges::max(values, {}, [](auto value) { return std::abs(value); })));
+    return static_cast<double>(
+        std::abs(std::ranges::max(values, {}, [](auto value) { return std::abs(value); })));
   };
   const double b = norm(remainder);
   for (Count j = 0; j < n; ++j) {

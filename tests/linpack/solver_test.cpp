@@ -11,13 +11,20 @@ namespace {
 
 class EveryGrid : public testing::TestWithParam<std::tuple<int, int>> {
  protected:
-  static Problem problem(Count n, Count nb) { return {n, nb, std::get<0>(GetParam()), std::get<1>(GetParam())}; }
+  static Problem problem(Count n, Count nb) {
+    return {n, nb, std::get<0>(GetParam()), std::get<1>(GetParam())};
+  }
 };
 
 TEST_P(EveryGrid, SolvesRaggedSizesAsLapackDoes) {
   expect_as_lapack(*cpu::make_backend({}), cpu::make_linalg,
-                   {{problem(37, 8)}, {problem(37, 64)}, {problem(37, 1)}, {problem(1, 1)}, {problem(2, 3)},
-                    {problem(64, 16)}, {problem(301, 24)}});
+                   {{problem(37, 8)},
+                    {problem(37, 64)},
+                    {problem(37, 1)},
+                    {problem(1, 1)},
+                    {problem(2, 3)},
+                    {problem(64, 16)},
+                    {problem(301, 24)}});
 }
 
 TEST_P(EveryGrid, SolvesWithAnyPanelWidthAndStripMethod) {
@@ -44,7 +51,8 @@ TEST_P(DelayedStreams, GiveTheSameBits) {
   const auto calm = solve_on_threads(*cpu::make_backend({}), cpu::make_linalg, trials);
   ASSERT_LT(calm.front().outcome.residual, 16);
   for (const std::uint64_t seed : {1, 2}) {
-    const auto backend = cpu::make_backend({}, {.jitter = {.seed = seed, .longest = std::chrono::microseconds{300}}});
+    const auto backend =
+        cpu::make_backend({}, {.jitter = {.seed = seed, .longest = std::chrono::microseconds{300}}});
     EXPECT_EQ(solve_on_threads(*backend, cpu::make_linalg, trials).front().x, calm.front().x);
   }
 }
@@ -53,9 +61,13 @@ INSTANTIATE_TEST_SUITE_P(Grids, DelayedStreams,
                          testing::Values(std::pair{1, 1}, std::pair{1, 2}, std::pair{2, 1}, std::pair{2, 2},
                                          std::pair{3, 2}));
 
-TEST(Solver, ResidualIsWithinTenTimesLapacks) { expect_residual_near_lapacks(*cpu::make_backend({}), cpu::make_linalg, 1200); }
+TEST(Solver, ResidualIsWithinTenTimesLapacks) {
+  expect_residual_near_lapacks(*cpu::make_backend({}), cpu::make_linalg, 1200);
+}
 
-TEST(Solver, NeverPassesADamagedMatrix) { expect_damage_is_caught(*cpu::make_backend({}), cpu::make_linalg, 2, 2); }
+TEST(Solver, NeverPassesADamagedMatrix) {
+  expect_damage_is_caught(*cpu::make_backend({}), cpu::make_linalg, 2, 2);
+}
 
 }  // namespace
 }  // namespace shakedown::linpack::test

@@ -16,7 +16,8 @@ void generate_now(const HplMatrix& matrix, MatrixView share) {
   for (Count column = 0; column < share.columns; ++column) states[column] = matrix.column_state(column);
   for (Count row = 0; row < share.rows; ++row) {
     const Leap leap = matrix.row_leap(row);
-    std::ranges::transform(states, share.at(row, 0), [=](auto state) { return HplMatrix::entry(leap, state); });
+    std::ranges::transform(states, share.at(row, 0),
+                           [=](auto state) { return HplMatrix::entry(leap, state); });
   }
 }
 
@@ -40,14 +41,16 @@ void copy_rows_now(MatrixView from, RowList from_rows, MatrixView to, RowList to
 
 void subtract_product_now(MatrixView c, MatrixView a, MatrixView b) {
   if (c.columns == 1) {
-    const auto step = [](MatrixView vector) { return vector.order == Order::by_rows ? dimension(vector.stride) : 1; };
+    const auto step = [](MatrixView vector) {
+      return vector.order == Order::by_rows ? dimension(vector.stride) : 1;
+    };
     cblas_dgemv(layout_of(a), CblasNoTrans, dimension(a.rows), dimension(a.columns), -1, a.data,
                 dimension(a.stride), b.data, step(b), 1, c.data, step(c));
     return;
   }
   const auto form = [&](MatrixView factor) { return factor.order == c.order ? CblasNoTrans : CblasTrans; };
-  cblas_dgemm(layout_of(c), form(a), form(b), dimension(c.rows), dimension(c.columns), dimension(a.columns), -1,
-              a.data, dimension(a.stride), b.data, dimension(b.stride), 1, c.data, dimension(c.stride));
+  cblas_dgemm(layout_of(c), form(a), form(b), dimension(c.rows), dimension(c.columns), dimension(a.columns),
+              -1, a.data, dimension(a.stride), b.data, dimension(b.stride), 1, c.data, dimension(c.stride));
 }
 
 class CpuLinalg final : public Linalg {

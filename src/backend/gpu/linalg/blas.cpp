@@ -12,7 +12,9 @@ namespace {
 /// No single dimension comes near 2^31: the order of a matrix is limited well below it.
 int dimension(Count size) { return static_cast<int>(size); }
 
-blas::Form form_of(MatrixView view) { return view.order == Order::by_columns ? blas::plain : blas::transposed; }
+blas::Form form_of(MatrixView view) {
+  return view.order == Order::by_columns ? blas::plain : blas::transposed;
+}
 
 }  // namespace
 
@@ -42,7 +44,9 @@ std::string Blas::library() const {
 void Blas::subtract_product(MatrixView c, MatrixView a, MatrixView b) {
   if (c.empty() || a.empty()) return;
   if (c.columns == 1) {
-    const auto step = [](MatrixView vector) { return vector.order == Order::by_rows ? dimension(vector.stride) : 1; };
+    const auto step = [](MatrixView vector) {
+      return vector.order == Order::by_rows ? dimension(vector.stride) : 1;
+    };
     const MatrixView stored = a.order == Order::by_columns ? a : a.transposed();
     check(blas::gemv(handle(), form_of(a), dimension(stored.rows), dimension(stored.columns), -1, a.data,
                      dimension(a.stride), b.data, step(b), 1, c.data, step(c)));
@@ -52,8 +56,9 @@ void Blas::subtract_product(MatrixView c, MatrixView a, MatrixView b) {
     c = c.transposed();
     a = std::exchange(b, a.transposed()).transposed();  // (a b)' = b' a'
   }
-  check(blas::gemm(handle(), form_of(a), form_of(b), dimension(c.rows), dimension(c.columns), dimension(a.columns),
-                   -1, a.data, dimension(a.stride), b.data, dimension(b.stride), 1, c.data, dimension(c.stride)));
+  check(blas::gemm(handle(), form_of(a), form_of(b), dimension(c.rows), dimension(c.columns),
+                   dimension(a.columns), -1, a.data, dimension(a.stride), b.data, dimension(b.stride), 1,
+                   c.data, dimension(c.stride)));
 }
 
 void Blas::solve_upper(MatrixView u, double* x) {

@@ -1,5 +1,6 @@
 #include "backend/gpu/linalg/linalg.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "backend/gpu/linalg/blas.hpp"
@@ -8,7 +9,6 @@
 #include "backend/gpu/linalg/substitute.hpp"
 #include "backend/gpu/linalg/whole_strip.hpp"
 #include "backend/gpu/stream.hpp"
-#include "base/error.hpp"
 
 namespace shakedown::gpu {
 namespace {
@@ -31,19 +31,22 @@ class GpuLinalg final : public Linalg {
 
   [[nodiscard]] std::string library() const override { return blas_.library(); }
 
-  void generate(const HplMatrix& matrix, MatrixView share) override { gpu::generate(matrix, share, select(stream_)); }
+  void generate(const HplMatrix& matrix, MatrixView share) override {
+    gpu::generate(matrix, share, select(stream_));
+  }
   void copy(MatrixView from, MatrixView to) override { gpu::copy(from, to, select(stream_)); }
   void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) override {
     gpu::copy_rows(from, from_rows, to, to_rows, count, select(stream_));
   }
   void sum_magnitudes(MatrixView a, double* sums) override { gpu::sum_magnitudes(a, sums, select(stream_)); }
 
-  void subtract_product(MatrixView c, MatrixView a, MatrixView b) override { blas_.subtract_product(c, a, b); }
+  void subtract_product(MatrixView c, MatrixView a, MatrixView b) override {
+    blas_.subtract_product(c, a, b);
+  }
 
   // By halves, so that all but the small triangles on the diagonal is matrix products.
-  // NOLINTNEXTLINE(misc-no-recursion): log2(rows / small) deep
   void solve_unit_lower(MatrixView l, MatrixView b) override {
-    const Count small = getenv("X_TRSM") ? atoi(getenv("X_TRSM")) : 64;
+    constexpr Count small = 64;
     if (b.empty()) return;
     if (b.rows <= small) {
       substitute(l, b, select(stream_));
@@ -76,11 +79,10 @@ class GpuLinalg final : public Linalg {
 
 }  // namespace
 
-void forbid_fp64_emulation() {
-  for (const char* name : blas::emulation_switches) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started
-    if (setenv(name, "0", 1) != 0) throw InternalError{"cannot set {}", name};
-  }
+bool forbid_fp64_emulation() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started
+  return std::ranges::all_of(blas::emulation_switches,
+                             [](const char* name) { return setenv(name, "0", 1) == 0; });
 }
 
 std::unique_ptr<Linalg> make_linalg(Device& device, Stream& stream) {

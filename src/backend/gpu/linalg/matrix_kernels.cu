@@ -65,7 +65,8 @@ constexpr int batch = 8;
 __device__ Count listed(RowList list, Count index) { return list == nullptr ? index : list[index]; }
 
 /// Copies the columns first, first + step, ... of one row.
-__device__ void copy_batch(MatrixView from, Count from_row, MatrixView to, Count to_row, Count first, Count step) {
+__device__ void copy_batch(MatrixView from, Count from_row, MatrixView to, Count to_row, Count first,
+                           Count step) {
   double values[batch];
 #pragma unroll
   for (int i = 0; i < batch; ++i) {
@@ -103,7 +104,8 @@ __global__ void sum_magnitudes_kernel(MatrixView a, double* sums) {
   if (threadIdx.x % wave_size == 0) sums[row] = sum;
 }
 
-__global__ void collect_kernel(MatrixView panel, Count first_id, const Count* pivots, Range strip, MatrixView top) {
+__global__ void collect_kernel(MatrixView panel, Count first_id, const Count* pivots, Range strip,
+                               MatrixView top) {
   const Count k = strip.begin + blockIdx.x;
   const Count column = block_start(blockIdx.y, threads) + threadIdx.x;
   if (column >= top.columns) return;
@@ -118,7 +120,8 @@ __global__ void collect_kernel(MatrixView panel, Count first_id, const Count* pi
 
 void generate(const HplMatrix& matrix, MatrixView share, RawStream stream) {
   if (share.empty()) return;
-  generate_kernel<<<grid_of(share.rows, threads, share.columns, threads), threads, 0, stream>>>(matrix, share);
+  generate_kernel<<<grid_of(share.rows, threads, share.columns, threads), threads, 0, stream>>>(matrix,
+                                                                                                share);
   check_launch();
 }
 
@@ -128,7 +131,8 @@ void copy(MatrixView from, MatrixView to, RawStream stream) {
   check_launch();
 }
 
-void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count, RawStream stream) {
+void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count,
+               RawStream stream) {
   if (count == 0 || from.columns == 0) return;
   if (from.order == Order::by_rows && to.order == Order::by_rows) {
     const dim3 grid = grid_of(count, 1, from.columns, Count{threads} * batch);

@@ -24,14 +24,17 @@ struct Tally {
 };
 
 __device__ const Offer& best_of(const Offer* offers, int ranks) {
-  const auto key = [&](int rank) { return offers[rank].id < 0 ? no_candidate : key_of(offers[rank].values[0]); };
+  const auto key = [&](int rank) {
+    return offers[rank].id < 0 ? no_candidate : key_of(offers[rank].values[0]);
+  };
   int best = 0;
   for (int rank = 1; rank < ranks; ++rank) best = key(rank) > key(best) ? rank : best;
   return offers[best];
 }
 
 /// `row` points at the entry under the pivot, which has `later` entries to its right.
-__device__ void eliminate_row(double* row, Count stride, int later, const double* pivot_row, double reciprocal) {
+__device__ void eliminate_row(double* row, Count stride, int later, const double* pivot_row,
+                              double reciprocal) {
   const double multiplier = row[0] * reciprocal;
   for (int first = 1; first <= later; first += batch) {
     double values[batch];
@@ -91,7 +94,8 @@ __global__ void __launch_bounds__(threads)
 
   Key best = no_candidate;
   Count best_row = 0;
-  for (Count row = Count{blockIdx.x} * threads + threadIdx.x; row < piece.rows; row += Count{gridDim.x} * threads) {
+  for (Count row = Count{blockIdx.x} * threads + threadIdx.x; row < piece.rows;
+       row += Count{gridDim.x} * threads) {
     std::uint8_t& live = piece.live[piece.first_id + row];
     if (piece.first_id + row == pivot_id) live = 0;
     if (live == 0) continue;
@@ -107,7 +111,8 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace
 
-SteppedStrip::SteppedStrip(GpuDevice& device, Stream& stream) : stream_{stream}, tally_{device, sizeof(Tally)} {
+SteppedStrip::SteppedStrip(GpuDevice& device, Stream& stream)
+    : stream_{stream}, tally_{device, sizeof(Tally)} {
   stream.fill(tally_.data(), std::byte{0}, tally_.bytes());
 }
 

@@ -31,8 +31,8 @@ inline Status set_stream(Handle handle, RawStream stream) { return cublasSetStre
 /// major * 10000 + minor * 100 + patch
 inline Status version(Handle handle, int* number) { return cublasGetVersion(handle, number); }
 
-inline Status gemm(Handle handle, Form form_a, Form form_b, int m, int n, int k, double alpha, const double* a,
-                   int lda, const double* b, int ldb, double beta, double* c, int ldc) {
+inline Status gemm(Handle handle, Form form_a, Form form_b, int m, int n, int k, double alpha,
+                   const double* a, int lda, const double* b, int ldb, double beta, double* c, int ldc) {
   return cublasDgemm(handle, form_a, form_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c, ldc);
 }
 

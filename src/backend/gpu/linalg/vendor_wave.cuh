@@ -33,7 +33,8 @@ __device__ inline std::uint64_t wave_max(std::uint64_t value) {
 #if __CUDA_ARCH__ >= 800
   const auto high = static_cast<unsigned>(value >> 32U);
   const unsigned best_high = __reduce_max_sync(all_lanes, high);
-  const unsigned best_low = __reduce_max_sync(all_lanes, high == best_high ? static_cast<unsigned>(value) : 0U);
+  const unsigned best_low =
+      __reduce_max_sync(all_lanes, high == best_high ? static_cast<unsigned>(value) : 0U);
   return std::uint64_t{best_high} << 32U | best_low;
 #else
   for (int mask = wave_size / 2; mask > 0; mask /= 2) {

@@ -34,12 +34,17 @@ __device__ std::uint64_t encode(double value) {
 }
 __device__ double decode(std::uint64_t word) { return __longlong_as_double(static_cast<long long>(~word)); }
 
-__device__ void post(std::uint64_t& slot, std::uint64_t word) { static_cast<volatile std::uint64_t&>(slot) = word; }
-__device__ std::uint64_t peek(const std::uint64_t& slot) { return static_cast<const volatile std::uint64_t&>(slot); }
+__device__ void post(std::uint64_t& slot, std::uint64_t word) {
+  static_cast<volatile std::uint64_t&>(slot) = word;
+}
+__device__ std::uint64_t peek(const std::uint64_t& slot) {
+  return static_cast<const volatile std::uint64_t&>(slot);
+}
 
 __device__ void empty(Mailbox& mailbox, unsigned blocks) {
   for (unsigned block = blockIdx.x; block < blocks; block += gridDim.x) {
-    for (unsigned i = threadIdx.x; i < widest * widest; i += threads) mailbox.rows[i / widest][block][i % widest] = 0;
+    for (unsigned i = threadIdx.x; i < widest * widest; i += threads)
+      mailbox.rows[i / widest][block][i % widest] = 0;
     if (threadIdx.x < widest) mailbox.keys[threadIdx.x][block] = 0;
   }
 }
@@ -119,7 +124,8 @@ __global__ void __launch_bounds__(threads, 1)
         std::uint64_t word = 0;
         while (word == 0) word = peek(mailbox->rows[column][block][threadIdx.x]);
         const double value = decode(word);
-        if (blockIdx.x == 0 && column + threadIdx.x < strip.width) *strip.upper.at(column, column + threadIdx.x) = value;
+        if (blockIdx.x == 0 && column + threadIdx.x < strip.width)
+          *strip.upper.at(column, column + threadIdx.x) = value;
         pivot_row[threadIdx.x] = threadIdx.x == 0 ? 1 / value : value;
       }
       if (threadIdx.x == 0) winner = block;
@@ -159,7 +165,6 @@ void WholeStrip::factor(const Strip& strip) {
   const auto launch = [&](auto kernel, int width) {
     const Count blocks = divide_up(strip.rows * strip.pieces, threads * values_per_thread / width);
     if (blocks > most_blocks_) throw std::length_error{"a strip is too tall for the GPU's registers"};
-    if (getenv("X_PLAIN")) { kernel<<<blocks, threads, 0, select(stream_)>>>(strip, boxes + turn_, boxes + (1 - turn_), last_blocks_); check_launch(); } else
     check(launch_together(kernel, static_cast<int>(blocks), threads, select(stream_), strip, boxes + turn_,
                           boxes + (1 - turn_), last_blocks_));
     turn_ = 1 - turn_;

@@ -1,0 +1,9 @@
+#include "apps/linpack_program.hpp"
+#include "backend/gpu/backend.hpp"
+#include "backend/gpu/linalg/linalg.hpp"
+
+int main(int count, char** arguments) {
+  using namespace shakedown;
+  if (!gpu::forbid_fp64_emulation()) return static_cast<int>(ExitStatus::internal);
+  return apps::run_linpack({arguments, arguments + count}, {"cuda", gpu::make_backend}, gpu::make_linalg);
+}

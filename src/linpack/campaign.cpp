@@ -1,0 +1,163 @@
+#include "linpack/campaign.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "linpack/scribe.hpp"
+#include "linpack/sizing.hpp"
+
+namespace shakedown::linpack {
+namespace {
+
+class Campaign {
+ public:
+  Campaign(Request request, const Site& site, Engine& engine)
+      : request_{std::move(request)},
+        site_{site},
+        world_{site.world},
+        engine_{engine},
+        shapes_{common_shapes(world_, engine)},
+        library_{engine.urgent.linalg->library()} {}
+
+  void run() {
+    size_problems();
+    if (request_.dry_run) {
+      if (world_.leads()) std::cout << describe_runs(request_);
+      return;
+    }
+    world_.together([&] {
+      if (world_.leads()) scribe_.emplace(request_, remarks(), site_.recorder, world_.members());
+    });
+    const Count runs = request_.sweep.runs();
+    const Count runs_per_grid = runs / std::ssize(request_.maps);
+    for (Count index = 0; index < runs; ++index) {
+      use_grid(request_.maps[index / runs_per_grid]);
+      measure(request_.sweep.run(index));
+    }
+    tell([](Scribe& scribe) { scribe.finish(); });
+  }
+
+ private:
+  /// All members call; a report that cannot be written ends the job.
+  void tell(const std::function<void(Scribe&)>& news) {
+    world_.together([&] {
+      if (scribe_) news(*scribe_);
+    });
+  }
+
+  void size_problems() {
+    const Count free_bytes = std::ranges::min(world_.all_gather(site_.device.free_bytes()));
+    if (request_.automatic) request_.sweep.orders = {choose_order(*request_.automatic, free_bytes)};
+    world_.together([&] { require_fit(request_.sweep, shapes_, free_bytes); });
+  }
+
+  Count choose_order(const AutomaticOrder& wish, Count free_bytes) {
+    const GridShape grid = request_.sweep.grids.front();
+    Problem problem{.nb = request_.sweep.blocks.front(), .p = grid.p, .q = grid.q};
+    const auto bytes =
+        static_cast<Count>(wish.memory_share * static_cast<double>(usable_bytes(free_bytes, grid)));
+    Count n = std::max<Count>(largest_fitting_order(problem, shapes_, bytes), 1);
+    if (wish.seconds) {
+      // A solve of some 10^10 operations a rank tells the rate; the real one will be somewhat faster.
+      problem.n = std::min(n, static_cast<Count>(2560 * std::cbrt(grid.ranks())));
+      use_grid(request_.maps.front());
+      const double seconds =
+          Solver{world_, engine_, grid_, schedule_for(problem)}.solve({.check = false}).seconds;
+      n = std::min(
+          n, static_cast<Count>(static_cast<double>(problem.n) * std::cbrt(1.2 * *wish.seconds / seconds)));
+    }
+    return tidy_order(n, problem.nb);
+  }
+
+  [[nodiscard]] Schedule schedule_for(const Problem& problem) const {
+    return {problem, {.shapes = shapes_, .split = request_.split.value_or(default_split(problem))}};
+  }
+
+  [[nodiscard]] std::vector<std::string> remarks() const {
+    std::vector<std::string> lines{
+        text("Rank 0 of {} runs on {}, with {}.", world_.members(), site_.device.info().name, library_),
+        "T/V and the tuning values above echo the request. What runs is always the same:\n"
+        "  FP64 LU with partial pivoting, recursive panels, a look-ahead of one panel and\n"
+        "  the communication library's broadcast. NB sets how the matrix is dealt out;\n" +
+            text("  panels are up to {} columns wide whatever it is.", shapes_.widest_panel)};
+    lines.insert(lines.end(), site_.notices.begin(), site_.notices.end());
+    return lines;
+  }
+
+  void use_grid(const GridMap& map) {
+    if (map == map_) return;
+    world_.progress("closing the grid");
+    grid_.reset();
+    grid_ = connect_grid(world_, site_.backend, engine_, map);
+    map_ = map;
+    warmed_width_ = 0;
+    product_rate_.reset();
+  }
+
+  void measure(const Run& run) {
+    const Schedule schedule = schedule_for(run.problem);
+    std::optional<Solver> solver;
+    for (Count repeat = 0; repeat < request_.repeats; ++repeat) {
+      if (scribe_) scribe_->begin_result(run, schedule, library_);
+      if (schedule.widest() > warmed_width_) warm_up(world_, engine_, grid_, schedule);
+      warmed_width_ = std::max(warmed_width_, schedule.widest());
+      if (!solver) solver.emplace(world_, engine_, grid_, schedule);
+      solve_for_one_result(*solver);
+      tell([](Scribe& scribe) { scribe.end_result(); });
+    }
+  }
+
+  /// One solve, or a burn-in's worth.
+  void solve_for_one_result(Solver& solver) {
+    struct Status {
+      bool same_solution = true;
+      bool time_left = false;
+    };
+    const Stopwatch age;
+    std::optional<std::vector<double>> first;
+    for (bool more = true; more;) {
+      const Outcome outcome = solver.solve({.check = request_.sweep.checks(),
+                                            .profile = request_.profile,
+                                            .on_progress = scribe_ ? scribe_->begin_solve() : nullptr});
+      // After the solve, which should not start on a device that this has heated.
+      if (!product_rate_) product_rate_ = solver.measure_product_rate(std::min(outcome.seconds / 2, 2.0));
+
+      // A burn-in has two solves at least, or it would compare nothing.
+      const bool time_left =
+          request_.burn_in_seconds && (!first || age.seconds() < *request_.burn_in_seconds);
+      if (!first) first = outcome.my_solution;
+      const bool same =
+          std::ranges::equal(std::as_bytes(std::span{*first}), std::as_bytes(std::span{outcome.my_solution}));
+      const std::vector<Status> all = world_.all_gather(Status{same, time_left});
+      more = all.front().time_left;
+      tell([&](Scribe& scribe) {
+        scribe.end_solve(outcome, std::ranges::all_of(all, &Status::same_solution), product_rate_);
+      });
+    }
+  }
+
+  Request request_;
+  const Site& site_;
+  World& world_;
+  Engine& engine_;
+  LinalgShapes shapes_;
+  std::string library_;
+  std::optional<Scribe> scribe_;
+
+  std::optional<GridMap> map_;
+  std::optional<Grid> grid_;
+  Count warmed_width_ = 0;
+  std::optional<double> product_rate_;
+};
+
+}  // namespace
+
+void run_campaign(Request request, const Site& site) {
+  site.world.progress("starting the BLAS library");
+  std::optional<Engine> engine;
+  site.world.together([&] { engine.emplace(site.device, site.make_linalg); });
+  if (engine) Campaign{std::move(request), site, *engine}.run();
+}
+
+}  // namespace shakedown::linpack

@@ -1,0 +1,53 @@
+// Real ranks of the GPU's communication library, sharing whatever GPUs there are.
+
+#include <gmock/gmock.h>
+
+#include "linpack/dat_fixture.hpp"
+#include "support/records.hpp"
+#include "support/skip.hpp"
+
+namespace shakedown::linpack::test {
+namespace {
+
+using namespace shakedown::test;
+
+/// 1x2, 2x1, 2x2 and 3x2, in three panels.
+Outcome sweep_grids(int processes) {
+  const TempFolder folder;
+  const std::string file =
+      folder.write("in.dat", dat_with({{6, "601"}, {8, "96"}, {10, "4"}, {11, "1 2 2 3"}, {12, "2 1 2 2"}}));
+  return run({.words = {"rochpl", "-i", file, "--share-gpu", "-T", "60"}, .processes = processes});
+}
+
+TEST(GpuLinpack, PassesOnRanksThatAreProcesses) {
+  SKIP_WITHOUT_GPU();
+  SKIP_WITHOUT_MPI();
+  const Outcome outcome = sweep_grids(6);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, testing::HasSubstr("4 tests completed and passed"));
+}
+
+TEST(GpuLinpack, PassesOnRanksThatAreThreads) {
+  SKIP_WITHOUT_GPU();
+  const Outcome outcome = sweep_grids(0);
+  SKIP_UNLESS(outcome.status != 5, outcome.err);  // older libraries take one rank for each GPU and process
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, testing::HasSubstr("4 tests completed and passed"));
+}
+
+TEST(GpuLinpack, IgnoresARequestToEmulateFp64) {
+  SKIP_WITHOUT_GPU();
+  const auto residual = [](const std::map<std::string, std::string>& environment) {
+    const TempFolder folder;
+    const Outcome outcome = run({.words = {"rochpl", "-N", "8192", "--record", "record.json"},
+                                 .environment = environment,
+                                 .folder = folder.path()});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    return read_record(folder.file("record.json"))["results"].at(0)["residual"].get<double>();
+  };
+  EXPECT_EQ(residual({{"CUBLAS_EMULATE_DOUBLE_PRECISION", "1"}, {"CUBLAS_EMULATION_STRATEGY", "eager"}}),
+            residual({}));
+}
+
+}  // namespace
+}  // namespace shakedown::linpack::test

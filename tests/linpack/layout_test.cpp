@@ -1,0 +1,186 @@
+// Index arithmetic: who holds what, how rows move, and what it takes.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "linpack/burn_in.hpp"
+#include "linpack/row_plan.hpp"
+#include "linpack/sizing.hpp"
+#include "linpack/workspace.hpp"
+
+namespace shakedown::linpack {
+namespace {
+
+class Layout : public testing::Test {
+ protected:
+  Count up_to(Count most) { return std::uniform_int_distribution<Count>{1, most}(random); }
+  Axis any_axis() { return {.block = up_to(9), .ranks = static_cast<int>(up_to(5))}; }
+
+  std::mt19937_64 random{11};
+};
+
+constexpr LinalgShapes large_gpu{2048, 256, 32, Count{132} * 512 * 32, 300'000, 64 * mebibyte, 16384};
+
+TEST_F(Layout, AxisAgreesWithDealingOutOneByOne) {
+  for (int round = 0; round < 200; ++round) {
+    const Axis axis = any_axis();
+    std::vector<Count> held(axis.ranks);
+    for (Count index = 0; index < 100; ++index) {
+      for (int rank = 0; rank < axis.ranks; ++rank) ASSERT_EQ(axis.seen_by(rank).local(index), held[rank]);
+      const int owner = axis.owner(index);
+      ASSERT_EQ(axis.seen_by(owner).global(held[owner]++), index);
+    }
+  }
+}
+
+TEST_F(Layout, MatrixEntriesDoNotDependOnTheGridEvenPastTwoToThe32) {
+  const Count n = 3'000'000;
+  const HplMatrix whole{n, {}, {}};
+  const HplMatrix share{n, {256, 16, 15}, {256, 32, 7}};
+  const auto entry = [](const HplMatrix& matrix, Count i, Count j) {
+    return HplMatrix::entry(matrix.row_leap(i), matrix.column_state(j));
+  };
+  EXPECT_EQ(entry(share, 100'000, 90'000),
+            entry(whole, share.rows.global(100'000), share.columns.global(90'000)));
+  EXPECT_EQ(entry(whole, n, 2'000'000), entry(whole, 0, 2'000'001));
+}
+
+TEST_F(Layout, StepsCoverTheMatrixAndFitTheirBuffers) {
+  for (int round = 0; round < 300; ++round) {
+    const Problem problem{up_to(60'000), up_to(round % 2 == 0 ? 40 : 3000), static_cast<int>(up_to(5)),
+                          static_cast<int>(up_to(5))};
+    const Schedule schedule{problem, {.shapes = large_gpu}};
+    Count next = 0;
+    for (const auto [columns, owner] : schedule.steps()) {
+      ASSERT_EQ(columns.begin, next);
+      ASSERT_LE(columns.size(), schedule.widest());
+      ASSERT_LE(schedule.panel_stride(columns.end), schedule.panel_stride(columns.begin));
+      const std::vector<Segment> segments = schedule.segments(columns);
+      ASSERT_NE(std::ranges::find(segments, owner, &Segment::owner), segments.end());
+      for (const Segment& segment : segments) {
+        ASSERT_EQ(segment.columns.begin, next);
+        ASSERT_EQ(schedule.column_axis(segment.owner).local(segment.columns).size(), segment.columns.size());
+        next = segment.columns.end;
+      }
+    }
+    ASSERT_EQ(next, problem.n);
+  }
+}
+
+/// Carries out every rank's plan on rows that are just their ids, and returns those left below the top.
+std::multiset<Count> rows_left(const std::vector<RowPlan>& plans, const Axis& axis, Range columns, Count n,
+                               Count stride) {
+  std::map<std::pair<int, int>, std::vector<Count>> mail;
+  for (int rank = 0; rank < axis.ranks; ++rank) {
+    auto row = plans[rank].crossing_rows.begin();
+    for (const auto [peer, count] : plans[rank].crossings) {
+      for (Count i = 0; plans[rank].leaving && i < count; ++i)
+        mail[{rank, peer}].push_back(rank * stride + *row++);
+    }
+  }
+  std::multiset<Count> left;
+  for (int rank = 0; rank < axis.ranks; ++rank) {
+    const RowPlan& plan = plans[rank];
+    std::vector<Count> rows(axis.seen_by(rank).local({columns.begin, n}).size());
+    std::iota(rows.begin(), rows.end(), rank * stride);
+    for (std::size_t i = 0; i < plan.holes.size(); ++i)
+      rows.at(plan.holes[i]) = rows.at(plan.displaced.at(i));
+    auto hole = plan.crossing_rows.begin();
+    for (const auto [peer, count] : plan.crossings) {
+      for (Count i = 0; !plan.leaving && i < count; ++i) rows.at(*hole++) = mail[{peer, rank}].at(i);
+    }
+    left.insert(rows.begin() + axis.seen_by(rank).local(columns).size(), rows.end());
+  }
+  return left;
+}
+
+TEST_F(Layout, RowPlansKeepEveryRowOnce) {
+  constexpr Count stride = 64;
+  for (int round = 0; round < 2000; ++round) {
+    const Axis axis = any_axis();
+    const Count n = up_to(stride);
+    const Count first = up_to(n) - 1;
+    const Range columns{first, first + up_to(n - first)};
+    std::vector<Count> ids;
+    for (int rank = 0; rank < axis.ranks; ++rank) {
+      for (Count row = 0; row < axis.seen_by(rank).local({first, n}).size(); ++row)
+        ids.push_back(rank * stride + row);
+    }
+    std::ranges::shuffle(ids, random);
+    const auto pivots = std::span{ids}.first(columns.size());
+
+    std::vector<RowPlan> plans;
+    for (int rank = 0; rank < axis.ranks; ++rank) {
+      const RowPlan& plan = plans.emplace_back(plan_rows(pivots, stride, axis.seen_by(rank), columns, n));
+      for (std::size_t i = 0; i < plan.my_pivot_rows.size(); ++i) {
+        ASSERT_EQ(pivots[plan.pivot_numbers[plan.line_up[rank] + i]], rank * stride + plan.my_pivot_rows[i]);
+      }
+    }
+    ASSERT_EQ(rows_left(plans, axis, columns, n, stride),
+              std::multiset(ids.begin() + columns.size(), ids.end()));
+  }
+}
+
+TEST_F(Layout, DamagedPivotsAreWrongData) {
+  for (const std::vector<Count>& pivots : {std::vector<Count>{3, 3}, {-1, 0}, {0, 6}, {0, 1000}}) {
+    EXPECT_THROW(plan_rows(pivots, 16, {2, 2, 0}, {0, 2}, 10), ErrorWith<ExitStatus::failed>);
+  }
+}
+
+TEST_F(Layout, RanksFillTilesByColumnsOrTheGridByRows) {
+  const auto picture = [](const GridMap& map) {
+    std::string grid(static_cast<std::size_t>(map.p) * map.q, '?');
+    for (int rank = 0; const auto place = position_of(rank, map); ++rank) {
+      grid[place->row * map.q + place->column] = static_cast<char>('a' + rank);
+    }
+    return grid;
+  };
+  EXPECT_EQ(picture({2, 3, false}), "abcdef");
+  EXPECT_EQ(picture({2, 3, true}), "acebdf");
+  EXPECT_EQ(picture({4, 4, true, 2, 2}), "acikbdjlegmofhnp");
+}
+
+TEST_F(Layout, MemoryStaysWithinFourPercentAndAFixedSum) {
+  for (int round = 0; round < 500; ++round) {
+    const GridShape grid = squarest_grid(1 << (up_to(10) - 1));
+    const Problem problem{up_to(static_cast<Count>(180'000 * std::sqrt(grid.ranks()))), 64 * up_to(8), grid.p,
+                          grid.q};
+    const double share = 8 * std::pow(problem.n, 2) / static_cast<double>(grid.ranks());
+    // Of the 1.5 GiB that the manual promises, the driver and the libraries take up to 0.65.
+    ASSERT_LE(bytes_per_rank(problem, large_gpu), 1.04 * share + 0.85 * gibibyte)
+        << problem.n << " " << problem.nb << " " << grid.p << "x" << grid.q;
+  }
+}
+
+TEST_F(Layout, TheLargestOrderFitsAndTheNextDoesNot) {
+  for (int round = 0; round < 100; ++round) {
+    Problem problem{0, up_to(1000), static_cast<int>(up_to(8)), static_cast<int>(up_to(8))};
+    const Count bytes = up_to(200) * gibibyte;
+    problem.n = largest_fitting_order(problem, large_gpu, bytes);
+    ASSERT_LE(bytes_per_rank(problem, large_gpu), bytes);
+    ++problem.n;
+    ASSERT_GT(bytes_per_rank(problem, large_gpu), bytes);
+  }
+}
+
+TEST(BurnIn, GivesSpreadAndDrift) {
+  BurnIn burn_in;
+  burn_in.add(10, 110, true);
+  EXPECT_FALSE(burn_in.summary().drift);
+  burn_in.add(20, 100, false);
+  burn_in.add(30, 90, true);
+  const record::LinpackBurnIn summary = burn_in.summary();
+  EXPECT_EQ(summary.solves, 3);
+  EXPECT_EQ(summary.differing, 1);
+  EXPECT_EQ(summary.min_gflops, 90);
+  EXPECT_EQ(summary.max_gflops, 110);
+  EXPECT_DOUBLE_EQ(summary.deviation.value_or(0), 0.1);
+  EXPECT_DOUBLE_EQ(summary.drift.value_or(0), -0.2);
+}
+
+}  // namespace
+}  // namespace shakedown::linpack

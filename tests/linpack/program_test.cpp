@@ -1,0 +1,201 @@
+// rochpl and `shakedown linpack`, as users start them.
+
+#include <gmock/gmock.h>
+
+#include <regex>
+
+#include "base/format.hpp"
+#include "linpack/dat_fixture.hpp"
+#include "support/records.hpp"
+#include "support/skip.hpp"
+
+namespace shakedown::linpack::test {
+namespace {
+
+using namespace shakedown::test;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+using Words = std::vector<std::string>;
+
+class Linpack : public testing::Test {
+ protected:
+  Outcome rochpl(Words words, int processes = 0) { return start({"rochpl"}, std::move(words), processes); }
+  Outcome linpack(Words words, int processes = 0) {
+    return start({"shakedown", "linpack"}, std::move(words), processes);
+  }
+  [[nodiscard]] nlohmann::json record() const { return read_record(folder.file("record.json")); }
+  [[nodiscard]] nlohmann::json result() const { return record()["results"].at(0); }
+
+  TempFolder folder;
+
+ private:
+  Outcome start(Words command, Words words, int processes) {
+    command.insert(command.end(), {"--backend", "cpu", "--record", "record.json"});
+    command.insert(command.end(), std::make_move_iterator(words.begin()),
+                   std::make_move_iterator(words.end()));
+    return run({.words = command, .processes = processes, .folder = folder.path()});
+  }
+};
+
+TEST_F(Linpack, WritesTheReportThatParsersRead) {
+  folder.write("HPL.out", "an older run");
+  const Outcome outcome = rochpl({"-N", "200", "-NB", "16", "-P", "2", "-Q", "2"});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(
+      outcome.out,
+      ContainsRegex("\nFinal Score:    [0-9]\\.[0-9]{4}e[-+][0-9]+ GFLOPS \nResidual Check: PASSED \n"));
+
+  const std::string report = read_file(folder.file("HPL.out"));
+  EXPECT_THAT(report, AllOf(HasSubstr("\nN      :     200 \nNB     :      16 \nPMAP   : Column-major"),
+                            Not(HasSubstr("older"))));
+  const std::string time = R"(\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4})";
+  const std::regex rest{
+      R"(T/V {16}N    NB     P     Q {15}Time {17}Gflops\n-{80}\n)"
+      R"(WC10R2R32 {9}200    16     2     2 [ \d]{15}\.\d\d {14}\d\.\d{3}e[-+]\d\d\n)"
+      R"(HPL_pdgesv\(\) start time )" +
+      time + R"(\n\nHPL_pdgesv\(\) end time   )" + time +
+      R"(\n\n-{80}\n\|\|Ax-b\|\|_oo/\(eps\*\(\|\|A\|\|_oo\*\|\|x\|\|_oo\+\|\|b\|\|_oo\)\*N\)=)"
+      R"( {8}0\.\d{7} \.{6} PASSED\n={80}\n\nFinished      1 tests with the following results:\n)"
+      R"( {14}1 tests completed and passed residual checks,\n)"
+      R"( {14}0 tests completed and failed residual checks,\n)"
+      R"( {14}0 tests skipped because of illegal input values\.\n-{80}\n\nEnd of Tests\.\n={80}\n)"};
+  const std::size_t header = report.rfind('\n', report.find("Gflops")) + 1;
+  EXPECT_TRUE(std::regex_match(report.substr(header), rest)) << report;
+}
+
+TEST_F(Linpack, RecordsTheScoreAndTheProfile) {
+  const Outcome outcome = linpack({"-N", "500", "-t", "2", "--profile", "-f", "0.5", "--it", "2"});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("panel factorisation"));
+  EXPECT_EQ(record()["results"].size(), 2);
+  const auto solve = result();
+  EXPECT_EQ(solve["status"], "pass");
+  EXPECT_EQ(solve["q"], 2);
+  EXPECT_EQ(solve["method"]["split"], 0.5);
+  EXPECT_NEAR(solve["gflops"].get<double>() * solve["seconds"].get<double>(),
+              (2.0 / 3 * 500 + 1.5) * 500 * 500 / 1e9, 1e-9);
+  EXPECT_GT(solve["phase_seconds"]["update"], 0);
+  SKIP_UNLESS(has_schema_checker(), "jsonschema is not installed");
+  EXPECT_TRUE(follows_schema(folder.file("record.json")));
+}
+
+TEST_F(Linpack, SweepsGridsUnderMpiWithIdleRanks) {
+  SKIP_WITHOUT_MPI();
+  folder.write("HPL.dat", dat_with({{7, "2"}, {8, "8 1"}, {10, "3"}, {11, "2 1 3"}, {12, "2 2 1"}}, "\r\n"));
+  const Outcome outcome = rochpl({}, 4);
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("6 tests completed and passed"), HasSubstr("2 of 4 ranks were idle")));
+  EXPECT_FALSE(std::filesystem::exists(folder.file("report.txt")));
+}
+
+TEST_F(Linpack, CombinesProcessesAndThreads) {
+  SKIP_WITHOUT_MPI();
+  const Outcome outcome = linpack({"-N", "300", "--NB", "20", "-t", "3", "-P", "3"}, 2);
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(result()["q"], 2);
+}
+
+TEST_F(Linpack, RefusesAGridLargerThanTheJob) {
+  SKIP_WITHOUT_MPI();
+  const Outcome outcome = rochpl({"-N", "37", "-P", "2", "-Q", "2"}, 2);
+  EXPECT_EQ(outcome.status, 255);
+  EXPECT_THAT(outcome.err, HasSubstr("needs 4 ranks, but the job has 2"));
+}
+
+TEST_F(Linpack, FailsAResidualOverTheThreshold) {
+  const Outcome outcome = linpack({"-i", folder.write("in.dat", dat_with({{13, "1e-9"}}))});
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("...... FAILED"), HasSubstr("1 tests completed and failed")));
+  EXPECT_EQ(record()["status"], "fail");
+  EXPECT_EQ(record()["findings"].at(0)["kind"], "wrong");
+}
+
+TEST_F(Linpack, CatchesOneRankThatComputesWrongly) {
+  const Outcome outcome =
+      linpack({"-N", "200", "--NB", "16", "-P", "2", "-Q", "2", "--inject", "corrupt:rank=3"});
+  EXPECT_EQ(outcome.status, 7) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("FAILED"), HasSubstr("rill")));
+}
+
+TEST_F(Linpack, BurnInCatchesALateFaultEvenUnchecked) {
+  const Outcome outcome = linpack({"-i", folder.write("in.dat", dat_with({{13, "-1"}})), "--duration", "1s",
+                                   "--inject", "corrupt:rank=0,after=8"});
+  EXPECT_EQ(outcome.status, 7) << outcome.err;
+  EXPECT_THAT(record()["findings"].at(0)["summary"].get<std::string>(),
+              HasSubstr("differs from that of the first"));
+}
+
+TEST_F(Linpack, CallsARunWithoutAThresholdUnchecked) {
+  const Outcome outcome = rochpl({"-i", folder.write("in.dat", dat_with({{13, "0"}}))});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("1 tests completed without checking,"), Not(HasSubstr("PASSED"))));
+  EXPECT_EQ(result()["status"], "unchecked");
+  EXPECT_EQ(record()["status"], "inconclusive");
+}
+
+TEST_F(Linpack, BurnInComparesSolutions) {
+  const Outcome outcome = linpack({"-N", "200", "-P", "2", "-Q", "2", "--NB", "16", "--duration", "0.2s"});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("drift"));
+  EXPECT_GE(result()["burn_in"]["solves"], 2);
+  EXPECT_EQ(result()["burn_in"]["differing"], 0);
+}
+
+TEST_F(Linpack, DryRunPlansWhatNoMachineHereCouldRun) {
+  const Outcome outcome = run({.words = {"rochpl", "--dry-run", "-P", "64", "--ranksQ=64", "-it", "2"}});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out, "N=45312 NB=384 P=64 Q=64 T/V=WC10R2R32\nN=45312 NB=384 P=64 Q=64 T/V=WC10R2R32\n");
+}
+
+TEST_F(Linpack, SizesTheMatrixAndTheGridItself) {
+  const auto order_for = [&](const std::string& share) {
+    const Outcome outcome = linpack({"--dry-run", "-N", share, "-t", "6"});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.out, HasSubstr(" P=2 Q=3"));
+    return std::stod(outcome.out.substr(2));
+  };
+  EXPECT_NEAR(order_for("80%") / order_for("20%"), 2, 0.4);
+}
+
+TEST_F(Linpack, SaysWhichOrderWouldFitAndKeepsTheOldReport) {
+  folder.write("HPL.out", "an older run");
+  const Outcome outcome = rochpl({"-N", "9000000"});
+  EXPECT_EQ(outcome.status, 5);
+  EXPECT_THAT(outcome.err, ContainsRegex("N=[1-9][0-9]+ would fit"));
+  EXPECT_EQ(read_file(folder.file("HPL.out")), "an older run");
+}
+
+TEST_F(Linpack, RefusesBadInputByName) {
+  const std::string itself = dat_with({{3, "itself.dat"}, {4, "8"}});
+  folder.write("itself.dat", itself);
+  folder.write("huge.dat", dat_with() + std::string(1'000'000, '\n'));
+  folder.write("lost.dat", dat_with({{3, "no/such/folder"}, {4, "8"}}));
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{}, "'HPL.dat': cannot be read"},
+      {{"-i", "."}, "cannot be read"},
+      {{"-i", "huge.dat"}, "larger than 1 MB"},
+      {{"-i", "itself.dat"}, "names itself"},
+      {{"-i", "lost.dat"}, "cannot write the report"},
+      {{"-N", "5e2"}, "-N: '5e2'"},
+      {{"-N", "0"}, "-N: '0'"},
+      {{"-N", "101%"}, "-N: '101%'"},
+      {{"--NB", "1,000"}, "--NB: '1,000'"},
+      {{"-N", "9", "-f", "30"}, "-f: '30'"},
+      {{"-N", "9", "--devices", "0,x"}, "--devices: 'x'"},
+      {{"-N", "9", "--duration", "2 weeks"}, "--duration"},
+      {{"-N", "9", "--duration", "1s", "--it", "2"}, "repeats one solve"},
+      {{"-N", "9", "-P", "2", "-Q", "3", "-q", "2"}, "does not divide"},
+      {{"-N", "9", "--fast"}, "'--fast'"}};
+  for (const auto& [words, reason] : cases) {
+    const Outcome outcome = rochpl(words);
+    EXPECT_EQ(outcome.status, 255) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(reason));
+  }
+  EXPECT_EQ(read_file(folder.file("itself.dat")), itself);
+}
+
+}  // namespace
+}  // namespace shakedown::linpack::test
