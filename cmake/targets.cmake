@@ -30,6 +30,8 @@ function(shakedown_library name)
   target_link_libraries(shakedown_${name} PUBLIC ${arg_USES})
 endfunction()
 
+add_custom_target(shakedown_all_programs)
+
 # shakedown_program(name SOURCES files... USES targets... [ALSO_AS names...]) makes <build>/<name>.
 # The other names are hard links, so that each can be copied out alone.
 function(shakedown_program name)
@@ -38,6 +40,9 @@ function(shakedown_program name)
   shakedown_configure(${name})
   target_link_libraries(${name} PRIVATE ${arg_USES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  if(CMAKE_CURRENT_SOURCE_DIR PATH_EQUAL "${PROJECT_SOURCE_DIR}/src/apps")
+    add_dependencies(shakedown_all_programs ${name})
+  endif()
   foreach(other IN LISTS arg_ALSO_AS)
     add_custom_command(TARGET ${name} POST_BUILD VERBATIM
       COMMAND "${CMAKE_COMMAND}" -E create_hardlink "$<TARGET_FILE:${name}>" "${PROJECT_BINARY_DIR}/${other}")

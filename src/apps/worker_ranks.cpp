@@ -21,6 +21,8 @@ int processes_on_my_cores(std::span<const Introduction> all, const Introduction&
   }));
 }
 
+}  // namespace
+
 void refuse_shared_gpus(std::span<const record::RankInfo> ranks, std::span<const std::string> uuids) {
   std::map<std::string, int> holders;
   for (const record::RankInfo& rank : ranks) {
@@ -32,8 +34,6 @@ void refuse_shared_gpus(std::span<const record::RankInfo> ranks, std::span<const
         holder->second, rank.rank, rank.pci_address, rank.host}};
   }
 }
-
-}  // namespace
 
 std::vector<Introduction> introduce(World& processes, const std::string& run_id) {
   std::ostringstream mine;

@@ -33,6 +33,9 @@ std::vector<record::RankInfo> list_ranks(std::span<const Introduction> processes
 std::vector<int> choose_devices(const RankLayout& layout, const Position& at, std::optional<int> gpus,
                                 bool share);
 
+/// Throws a SharedError if two ranks hold one GPU. `uuids` go by rank, and are empty for the CPU.
+void refuse_shared_gpus(std::span<const record::RankInfo> ranks, std::span<const std::string> uuids);
+
 /// All processes call. Opens this process's devices, and completes `ranks` with those of all. Unless they
 /// may `share`, two ranks on one GPU are refused.
 std::vector<std::unique_ptr<Device>> open_devices(World& processes, Backend& backend,

@@ -1,0 +1,158 @@
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <cmath>
+#include <thread>
+
+#include "base/error.hpp"
+#include "record/keeper.hpp"
+#include "record/tuning.hpp"
+#include "support/records.hpp"
+#include "support/skip.hpp"
+
+namespace shakedown::record {
+namespace {
+
+using enum Status;
+using test::read_record;
+
+Document ended_with(const std::vector<Status>& statuses) {
+  Document document{.ended = true};
+  for (const Status status : statuses) document.results.emplace_back(LinpackResult{.status = status});
+  return document;
+}
+
+std::pair<Verdict, int> judged(const Document& document) {
+  const Judgement judgement = judge(document);
+  return {judgement.verdict, judgement.exit_status};
+}
+
+TEST(Verdict, FollowsFromTheResults) {
+  EXPECT_EQ(judged(ended_with({pass, pass})), std::pair(Verdict::pass, 0));
+  EXPECT_EQ(judged(ended_with({pass, skipped})), std::pair(Verdict::pass, 0));
+  EXPECT_EQ(judged(ended_with({pass, unchecked})), std::pair(Verdict::inconclusive, 0));
+  EXPECT_EQ(judged(ended_with({pass, incomplete})), std::pair(Verdict::inconclusive, 8));
+  EXPECT_EQ(judged(ended_with({skipped})), std::pair(Verdict::inconclusive, 8));
+  EXPECT_EQ(judged(ended_with({})), std::pair(Verdict::inconclusive, 8));
+  EXPECT_EQ(judged(ended_with({pass, fail, incomplete})), std::pair(Verdict::fail, 7));
+}
+
+TEST(Verdict, AFamiliarNameSucceedsInSkipping) {
+  Document document = ended_with({skipped});
+  document.skipping_is_success = true;
+  EXPECT_EQ(judged(document), std::pair(Verdict::inconclusive, 0));
+}
+
+TEST(Verdict, NeitherNoRowsNorAnUnfinishedJobPasses) {
+  EXPECT_EQ(judge({.results = {CollectiveResult{.status = pass}}, .ended = true}).verdict,
+            Verdict::inconclusive);
+  EXPECT_EQ(judge({.results = {LinpackResult{.status = pass}}}).verdict, Verdict::inconclusive);
+}
+
+TEST(Verdict, AMishapGivesItsOwnStatusAndFailsIfSomethingBroke) {
+  Document document = ended_with({pass});
+  for (const int status : {1, 2, 3, 4, 5, 6, 130, 255}) {
+    document.mishap = {status, "why"};
+    EXPECT_EQ(judged(document), std::pair(status <= 4 ? Verdict::fail : Verdict::inconclusive, status));
+  }
+}
+
+TEST(Verdict, OnlyAMismatchIsAFindingThatPasses) {
+  Document document = ended_with({pass});
+  document.findings = {{.kind = "mismatch"}};
+  EXPECT_EQ(judged(document), std::pair(Verdict::pass, 0));
+  document.findings.push_back({.kind = "slow"});
+  EXPECT_EQ(judged(document), std::pair(Verdict::fail, 7));
+}
+
+TEST(Tuning, TakesSettingsAndLeavesSecrets) {
+  for (const char* name : {"NCCL_DEBUG", "NCCL_IB_PKEY", "UCX_TLS", "OMPI_MCA_btl", "RCCL_MSCCL_ENABLE"}) {
+    EXPECT_TRUE(is_tuning_variable(name)) << name;
+  }
+  for (const char* name :
+       {"PATH", "AWS_SECRET_ACCESS_KEY", "NCCL_API_KEY", "NCCL_APIKEY", "CUDA_REPO_password",
+        "OMPI_MCA_orte_precondition_transports", "OMPI_MCA_ess_base_vpid"}) {
+    EXPECT_FALSE(is_tuning_variable(name)) << name;
+  }
+}
+
+class RecordFile : public testing::Test {
+ public:
+  test::TempFolder folder;
+  std::string path = folder.file("record.json");
+  Keeper keeper{AtomicFile{path}, false};
+};
+
+TEST_F(RecordFile, FollowsTheSchemaWhateverItHolds) {
+  keeper.describe(
+      [](RunInfo& run) { run = {.command = {"caf\xe9", "\"\n"}, .backend = "cpu", .ranks = {{}}}; });
+  keeper.add(LinpackResult{.status = fail, .residual = std::nan("")});
+  keeper.add(CollectiveResult{.test = "reduce", .rows = {{.root = 1, .in_place = Placement{}}}});
+  keeper.add_finding({"wrong", "a summary", {{"n1", 2, "0000:1b:00.0"}, {"n2"}}});
+  EXPECT_EQ(keeper.end({}), 7);
+
+  const auto record = read_record(path);
+  EXPECT_EQ(record["run"]["command"][0], "caf\uFFFD");
+  EXPECT_TRUE(record["results"][0]["residual"].is_null());
+  SKIP_UNLESS(test::has_schema_checker(), "jsonschema is not installed");
+  EXPECT_TRUE(test::follows_schema(path));
+  auto spoilt = record;
+  spoilt["results"][1]["rows"][0]["bytes"] = "many";
+  EXPECT_FALSE(test::follows_schema(folder.write("spoilt.json", spoilt.dump())));
+}
+
+TEST_F(RecordFile, CatchesUpWithChangesThatWereHeldBack) {
+  constexpr std::size_t results = 2000;
+  keeper.begin();
+  for (std::size_t i = 0; i < results; ++i) keeper.add(LinpackResult{.status = pass});
+  EXPECT_LT(read_record(path)["results"].size(), results);
+  EXPECT_TRUE(test::eventually([&] {
+    keeper.save_if_due();
+    return read_record(path)["results"].size() == results;
+  }));
+  EXPECT_EQ(read_record(path)["status"], "inconclusive");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder.path()}, {}), 1);
+}
+
+TEST_F(RecordFile, AStandInKeepsTheResultsAndHasTheLastWord) {
+  Keeper stand_in{AtomicFile{path}, false};
+  for (Keeper* one : {&keeper, &stand_in}) one->describe([](RunInfo& run) { run.id = "this"; });
+  keeper.begin();
+  keeper.add(LinpackResult{.status = pass});
+  std::this_thread::sleep_for(std::chrono::milliseconds{30});  // file times move in ticks
+  stand_in.end_as_stand_in({4, "hung"}, Finding{.kind = "hung"});
+  keeper.end(Mishap{143, "ended by SIGTERM"});
+
+  const auto record = read_record(path);
+  EXPECT_EQ(record["exit_status"], 4);
+  EXPECT_EQ(record["status"], "fail");
+  EXPECT_EQ(record["results"].size(), 1);
+  EXPECT_EQ(record["findings"].size(), 1);
+}
+
+TEST_F(RecordFile, AStandInTakesNothingFromAnotherRun) {
+  keeper.add(LinpackResult{.status = pass});
+  keeper.end({});
+  Keeper stand_in{AtomicFile{path}, false};
+  stand_in.describe([](RunInfo& run) { run.id = "later"; });
+  stand_in.end_as_stand_in({4, "hung"}, std::nullopt);
+  EXPECT_EQ(read_record(path)["results"].size(), 0);
+}
+
+TEST_F(RecordFile, ALinkStaysALink) {
+  std::filesystem::create_symlink("target.json", path);
+  AtomicFile{path}.replace("new", false);
+  EXPECT_TRUE(std::filesystem::is_symlink(path));
+  EXPECT_EQ(test::read_file(folder.file("target.json")), "new");
+}
+
+TEST_F(RecordFile, WhatIsNoPlaceForAFileIsRefused) {
+  ASSERT_EQ(mkfifo(folder.file("pipe").c_str(), 0600), 0);
+  std::filesystem::create_symlink("loop", folder.file("loop"));
+  for (const char* name : {"", "absent/record.json", "pipe", "loop"}) {
+    EXPECT_THROW(AtomicFile{folder.file(name)}.require_writable(), UsageError) << name;
+  }
+}
+
+}  // namespace
+}  // namespace shakedown::record
