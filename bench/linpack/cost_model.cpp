@@ -60,7 +60,7 @@ class Playthrough {
       owner.urgent = std::max(owner.urgent, clocks_[holder].urgent);
       gathered += rows * real(columns.size()) * value_bytes;
     }
-    if (gathered > 0) owner.urgent += network_.along_row.seconds(gathered, 2);
+    if (gathered > 0) owner.urgent += network_.along_row.exchange(gathered, problem_.q);
 
     const StripMethod method = strip_method(schedule_, schedule_.panel_stride(step.columns.begin));
     const double strips = std::ceil(width / real(method.width));
@@ -71,16 +71,17 @@ class Playthrough {
                       width * (method.whole ? rates_.whole_column : rates_.stepped_column),
                   width * (method.whole ? rates_.whole_crowding : rates_.stepped_crowding) +
                       messages * rates_.stepped_crowding);
-    const double agreed_bytes =
-        method.whole ? problem_.p * rows * real(method.width) * value_bytes : sizeof(Offer);
+    const Link& link = network_.along_column;
+    const double strip_bytes = real(method.width) * value_bytes;  // in each row
     owner.urgent +=
-        agreements * network_.along_column.seconds(agreed_bytes, problem_.p) +
-        strips * network_.along_column.seconds(real(method.width) * width * value_bytes, problem_.p);
+        agreements * (method.whole ? link.collective(problem_.p * rows * strip_bytes, problem_.p)
+                                   : link.exchange(real(problem_.p) * sizeof(Offer), problem_.p)) +
+        strips * link.collective(width * strip_bytes, problem_.p);
 
     // A broadcast ends when its last rank has joined and got the data.
     const double shared = std::ranges::max(clocks_, {}, &Clocks::urgent).urgent +
-                          network_.along_row.seconds(0, problem_.q) +
-                          network_.along_row.seconds((rows + width) * width * value_bytes, problem_.q);
+                          network_.along_row.collective(0, problem_.q) +
+                          network_.along_row.collective((rows + width) * width * value_bytes, problem_.q);
     for (Clocks& clock : clocks_) clock.urgent = shared;
   }
 
@@ -99,12 +100,12 @@ class Playthrough {
       clock.urgent = std::max(clock.urgent, updated);
       const double portions = std::ceil(columns / real(schedule_.staged_columns()));
       if (portions > 0) {
-        clock.urgent += portions * network_.along_column.seconds(
+        clock.urgent += portions * network_.along_column.exchange(
                                        exchanged_rows(panel) * columns / portions * value_bytes, problem_.p);
       }
       clock.compute(width * columns / rates_.moved + width * width * columns / rates_.triangular);
       updated = std::max({clock.urgent, clock.right_updated, clock.left_updated}) + product(bulk_columns);
-      if (!schedule_.tuning().overlap) clock.urgent = updated;
+      if (!schedule_.tuning().shapes.overlaps) clock.urgent = updated;
     };
     advance(right, right, clock.right_updated);
     advance(ahead + rest - right, rest - right, clock.left_updated);
@@ -125,8 +126,8 @@ class Playthrough {
     const double block = real(schedule_.row_axis(0).block);
     return n * n / 2 / problem_.q / (6 * rates_.moved) +
            n / block *
-               (network_.along_row.seconds(block * value_bytes, problem_.q) +
-                network_.along_column.seconds(block * value_bytes, problem_.p));
+               (network_.along_row.collective(block * value_bytes, problem_.q) +
+                network_.along_column.collective(block * value_bytes, problem_.p));
   }
 
   const Schedule& schedule_;
@@ -138,14 +139,17 @@ class Playthrough {
 
 }  // namespace
 
-double Link::seconds(double bytes, int ranks) const {
+double Link::exchange(double bytes, int ranks) const { return ranks == 1 ? 0 : latency + bytes / bandwidth; }
+
+double Link::collective(double bytes, int ranks) const {
   return ranks == 1 ? 0 : latency * std::ceil(std::log2(ranks)) + bytes / bandwidth;
 }
 
 Rates measure_rates(World& world, const Engine& engine, Count n) {
   const std::optional<Grid> grid{std::in_place};
   const auto schedule_for = [&](bool whole, bool overlap) {
-    Tuning tuning{.shapes = common_shapes(world, engine), .overlap = overlap};
+    Tuning tuning{.shapes = common_shapes(world, engine)};
+    tuning.shapes.overlaps = overlap;
     if (!whole) tuning.shapes.strip_values = 0;
     return Schedule{{n, n}, tuning};
   };

@@ -8,8 +8,10 @@ struct Link {
   double latency = 0;    ///< seconds
   double bandwidth = 0;  ///< bytes a second, for each rank and direction
 
-  /// A call among `ranks` ranks in which the busiest sends or receives `bytes`.
-  [[nodiscard]] double seconds(double bytes, int ranks) const;
+  /// Point-to-point messages, of which the busiest rank sends or receives `bytes`.
+  [[nodiscard]] double exchange(double bytes, int ranks) const;
+  /// The same for a collective, which takes log2(ranks) hops.
+  [[nodiscard]] double collective(double bytes, int ranks) const;
 };
 
 struct Network {

@@ -81,6 +81,8 @@ class Campaign {
         "  FP64 LU with partial pivoting, recursive panels, a look-ahead of one panel and\n"
         "  the communication library's broadcast. NB sets how the matrix is dealt out;\n" +
             text("  panels are up to {} columns wide whatever it is.", shapes_.widest_panel)};
+    if (!shapes_.overlaps)
+      lines.emplace_back("A rank has several cores, so its phases take turns and do not overlap.");
     lines.insert(lines.end(), site_.notices.begin(), site_.notices.end());
     return lines;
   }

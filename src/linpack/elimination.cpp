@@ -20,7 +20,7 @@ class Elimination {
       : work_{work},
         grid_{grid},
         urgent_{engine.urgent},
-        bulk_{work.schedule.tuning().overlap ? engine.bulk : engine.urgent},
+        bulk_{work.schedule.tuning().shapes.overlaps ? engine.bulk : engine.urgent},
         profile_{profile},
         solved_{engine.device.make_event()},
         right_updated_{engine.device.make_event()},

@@ -29,7 +29,8 @@ void introduce(Comm& comm, Engine& engine) {
 
 LinalgShapes common_shapes(World& world, const Engine& engine) {
   const std::vector<LinalgShapes> all = world.all_gather(engine.urgent.linalg->shapes());
-  return std::ranges::min(all, {}, &LinalgShapes::strip_values);
+  return std::ranges::min(all, {},
+                          [](const LinalgShapes& its) { return std::pair{its.strip_values, its.overlaps}; });
 }
 
 std::optional<GridPosition> position_of(int rank, const GridMap& map) {

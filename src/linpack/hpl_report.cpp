@@ -46,7 +46,7 @@ const char* verdict(const record::LinpackResult& result) {
 std::string profile_table(const record::LinpackResult& result) {
   if (result.phases.empty()) return {};
   std::string table =
-      "# Time by phase, mean of the ranks. The update runs beside the others, so they add to more:\n";
+      "# Time by phase, mean of the ranks, waits included; the update may run beside the others:\n";
   for (const auto& [name, seconds] : result.phases) {
     table +=
         text("#   {:<20} {:10.4f} s {:5.1f}%\n", name, seconds, 100 * seconds / result.seconds.value_or(0));

@@ -83,15 +83,20 @@ class PanelFactoring {
     stream_.copy(mine.values, whole.piece(comm_->rank()).values, piece * value_bytes);
   }
 
-  /// One short message for each column, whatever the height. The host does not wait for any of them.
+  /// One short message to each peer for each column, whatever the height: that is one hop, where an
+  /// all-gather takes several. The host does not wait for any of them.
   void agree_column_by_column(const Strip& mine) {
-    const int ranks = work_.rows.ranks;
-    Offer* const own = comm_ == nullptr ? work_.offers : work_.offers + ranks;
+    Offer* const own = work_.offers + work_.rows.me;
+    std::vector<Send> sends;
+    std::vector<Receive> receives;
+    for (int peer = 0; peer < work_.rows.ranks; ++peer) {
+      if (peer == work_.rows.me) continue;
+      sends.push_back({own, sizeof(Offer), peer});
+      receives.push_back({work_.offers + peer, sizeof(Offer), peer});
+    }
     for (Count column = 0; column <= mine.width; ++column) {
-      linalg_.step_strip(mine, column, work_.offers, ranks, own);
-      if (comm_ != nullptr && column < mine.width) {
-        comm_->all_gather({own, work_.offers, sizeof(Offer), DataType::uint8}, stream_);
-      }
+      linalg_.step_strip(mine, column, work_.offers, work_.rows.ranks, own);
+      if (comm_ != nullptr && column < mine.width) comm_->exchange(sends, receives, stream_);
     }
   }
 

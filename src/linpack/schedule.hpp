@@ -20,8 +20,6 @@ struct Tuning {
   LinalgShapes shapes;
   /// The share of the remaining columns whose update hides the row exchange of the others.
   double split = 0;
-  /// Whether panels and row exchanges run beside the update or in turn with it.
-  bool overlap = true;
   /// Panels narrow to this fraction of a rank's remaining rows or columns.
   Count remaining_per_width = 8;
 };

@@ -127,12 +127,12 @@ std::optional<double> Solver::measure_product_rate(double seconds) {
 }
 
 void warm_up(World& world, const Engine& engine, const std::optional<Grid>& grid, const Schedule& schedule) {
-  // Three panels of full width call every kernel that the real solve will.
+  // Libraries pick kernels by shape, so this is the end of the real solve: from just before panels narrow.
   Problem problem = schedule.problem();
-  problem.n = std::min(problem.n, 3 * schedule.widest());
-  Tuning tuning = schedule.tuning();
-  tuning.shapes.narrowest_panel = schedule.widest();
-  Solver{world, engine, grid, Schedule{problem, tuning}}.solve({.check = false});
+  const Count narrowing =
+      schedule.widest() * schedule.tuning().remaining_per_width * std::max(problem.p, problem.q);
+  problem.n = std::min(divide_up(problem.n, 2), narrowing + narrowing / 4);
+  Solver{world, engine, grid, Schedule{problem, schedule.tuning()}}.solve({.check = false});
 }
 
 }  // namespace shakedown::linpack

@@ -81,7 +81,7 @@ Count Workspace::lay_out(std::byte* base) {
     whole_strip = carver.take<double>(std::min(gathered, shapes.strip_values));
   }
   live = carver.take<std::uint8_t>(all_rows);
-  offers = carver.take<Offer>(p + 1);
+  offers = carver.take<Offer>(p);
   row_lists = carver.take<Count>(row_lists_per_plan * width);
   solution = carver.take<double>(my_columns);
   row_values = carver.take<double>(3 * my_rows);

@@ -51,7 +51,7 @@ class Workspace {
   double* staging = nullptr;      ///< rows on their way: a panel's pivot rows, then those that cross
   double* whole_strip = nullptr;  ///< the pieces of a strip, gathered
   std::uint8_t* live = nullptr;   ///< Strip::live
-  Offer* offers = nullptr;        ///< one for each grid row, then this rank's own
+  Offer* offers = nullptr;        ///< one for each grid row
   Count* row_lists = nullptr;     ///< a RowPlan's lists
   double* solution = nullptr;     ///< x, for this rank's columns
   double* row_values = nullptr;   ///< three vectors, for this rank's rows

@@ -38,7 +38,10 @@ struct HplMatrix {
   }
   [[nodiscard]] constexpr Leap row_leap(Count local_row) const { return Leap::of(rows.global(local_row)); }
   static constexpr double entry(Leap row, std::uint64_t column) {
-    return 0.5 - static_cast<double>(row(column)) * 0x1p-64;
+    // By halves, which rounds alike: converting all 64 bits at once takes a branch on a random bit.
+    const std::uint64_t state = row(column);
+    return 0.5 -
+           (static_cast<std::uint32_t>(state >> 32U) * 0x1p-32 + static_cast<std::uint32_t>(state) * 0x1p-64);
   }
 };
 

@@ -51,6 +51,8 @@ struct LinalgShapes {
   Count gathered_rows = 0;  ///< up to this height, sending a whole strip beats a message for each column
   Count staging_bytes = 0;  ///< rows are exchanged in portions of this size
   Count ceiling_order = 0;  ///< a product with a square of this order runs at the device's full rate
+  /// Whether panels and row exchanges run beside the update, or in turn with it.
+  bool overlaps = true;
 };
 
 /// LU's kernels, on one stream. Every call only enqueues, and does nothing for an empty result.
@@ -80,7 +82,8 @@ class Linalg {
   /// Eliminates a strip of which this rank holds every row.
   virtual void factor_strip(const Strip& strip) = 0;
   /// Step `column`, from 0 to the width, of eliminating a strip whose pieces are on different ranks. It
-  /// eliminates column - 1 with the best of `offers`, and makes this rank's offer for `column`.
+  /// eliminates column - 1 with the best of `offers`, and makes this rank's offer for `column`, which
+  /// may replace one of them.
   virtual void step_strip(const Strip& piece, Count column, const Offer* offers, int ranks, Offer* mine) = 0;
   /// Completes row k of `top` for each k in `strip`, whose `upper` lies on top's diagonal: from the row
   /// pivots[k] - first_id of `panel`, or, if that is another rank's, as all zeros, to be summed with theirs.

@@ -94,6 +94,7 @@ std::function<void(Tuning&)> narrow(Count panel, Count strip, double split, bool
     tuning.shapes.widest_strip = strip;
     tuning.shapes.staging_bytes = 48 * panel * Count{sizeof(double)};
     if (!whole_strips) tuning.shapes.strip_values = 0;
+    tuning.shapes.overlaps = true;
     tuning.split = split;
   };
 }

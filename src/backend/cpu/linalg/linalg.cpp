@@ -6,33 +6,37 @@
 
 #include "backend/cpu/device.hpp"
 #include "backend/cpu/linalg/blas.hpp"
+#include "backend/cpu/linalg/cores.hpp"
 #include "backend/cpu/linalg/strip.hpp"
 
 namespace shakedown::cpu {
 namespace {
 
-void generate_now(const HplMatrix& matrix, MatrixView share) {
-  std::vector<std::uint64_t> states(share.columns);
-  for (Count column = 0; column < share.columns; ++column) states[column] = matrix.column_state(column);
-  for (Count row = 0; row < share.rows; ++row) {
+/// What moving one value to or from memory costs, in the operations of a matrix product.
+constexpr Count memory_cost = 32;
+
+void generate_now(const HplMatrix& matrix, MatrixView share, Range rows, Range columns) {
+  std::vector<std::uint64_t> states(columns.size());
+  for (Count i = 0; i < columns.size(); ++i) states[i] = matrix.column_state(columns.begin + i);
+  for (Count row = rows.begin; row < rows.end; ++row) {
     const Leap leap = matrix.row_leap(row);
-    std::ranges::transform(states, share.at(row, 0),
+    std::ranges::transform(states, share.at(row, columns.begin),
                            [=](auto state) { return HplMatrix::entry(leap, state); });
   }
 }
 
-void copy_rows_now(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) {
+void copy_rows_now(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Range entries) {
   const auto row = [](RowList list, Count index) { return list == nullptr ? index : list[index]; };
   if (from.order == Order::by_rows && to.order == Order::by_rows) {
-    for (Count i = 0; i < count; ++i) {
+    for (Count i = entries.begin; i < entries.end; ++i) {
       std::copy_n(from.at(row(from_rows, i), 0), from.columns, to.at(row(to_rows, i), 0));
     }
     return;
   }
   constexpr Count band = 32;  // rows; their cache lines stay in the first level from one column to the next
-  for (Count first = 0; first < count; first += band) {
+  for (Count first = entries.begin; first < entries.end; first += band) {
     for (Count column = 0; column < from.columns; ++column) {
-      for (Count i = first; i < std::min(first + band, count); ++i) {
+      for (Count i = first; i < std::min(first + band, entries.end); ++i) {
         *to.at(row(to_rows, i), column) = *from.at(row(from_rows, i), column);
       }
     }
@@ -55,7 +59,7 @@ void subtract_product_now(MatrixView c, MatrixView a, MatrixView b) {
 
 class CpuLinalg final : public Linalg {
  public:
-  explicit CpuLinalg(Stream& stream) : stream_{stream} {}
+  CpuLinalg(Stream& stream, Cores cores) : stream_{stream}, cores_{cores} {}
 
   [[nodiscard]] LinalgShapes shapes() const override {
     return {.widest_panel = 256,
@@ -63,38 +67,47 @@ class CpuLinalg final : public Linalg {
             .widest_strip = 8,
             .strip_values = std::numeric_limits<Count>::max(),
             .gathered_rows = 32768,
-            .staging_bytes = 256 * kibibyte,
-            .ceiling_order = 2048};
+            .staging_bytes = cores_.count() * 256 * kibibyte,
+            .ceiling_order = 2048,
+            // Two streams would each start a thread for every core.
+            .overlaps = cores_.count() == 1};
   }
 
   [[nodiscard]] std::string library() const override { return openblas_get_config(); }
 
   void generate(const HplMatrix& matrix, MatrixView share) override {
-    stream_.call([=] { generate_now(matrix, share); });
+    enqueue(share.rows, share.columns, memory_cost,
+            [=](Range rows, Range columns) { generate_now(matrix, share, rows, columns); });
   }
 
   void copy(MatrixView from, MatrixView to) override { copy_rows(from, nullptr, to, nullptr, from.rows); }
 
   void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) override {
-    if (count == 0 || from.columns == 0) return;
-    stream_.call([=] { copy_rows_now(from, from_rows, to, to_rows, count); });
+    if (from.columns == 0) return;
+    enqueue(count, 2 * memory_cost * from.columns,
+            [=](Range entries) { copy_rows_now(from, from_rows, to, to_rows, entries); });
   }
 
   void sum_magnitudes(MatrixView a, double* sums) override {
-    stream_.call([=] {
-      for (Count row = 0; row < a.rows; ++row) sums[row] = cblas_dasum(dimension(a.columns), a.at(row, 0), 1);
+    enqueue(a.rows, memory_cost * a.columns, [=](Range rows) {
+      for (Count row = rows.begin; row < rows.end; ++row)
+        sums[row] = cblas_dasum(dimension(a.columns), a.at(row, 0), 1);
     });
   }
 
   void subtract_product(MatrixView c, MatrixView a, MatrixView b) override {
-    if (!c.empty() && !a.empty()) stream_.call([=] { subtract_product_now(c, a, b); });
+    if (a.columns == 0) return;
+    enqueue(c.rows, c.columns, (c.columns == 1 ? memory_cost : 2) * a.columns,
+            [=](Range rows, Range columns) {
+              subtract_product_now(c.block(rows, columns), a.rows_in(rows), b.columns_in(columns));
+            });
   }
 
   void solve_unit_lower(MatrixView l, MatrixView b) override {
-    if (b.empty()) return;
-    stream_.call([=] {
+    enqueue(b.columns, b.rows * b.rows, [=](Range columns) {
       cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, dimension(b.rows),
-                  dimension(b.columns), 1, l.data, dimension(l.stride), b.data, dimension(b.stride));
+                  dimension(columns.size()), 1, l.data, dimension(l.stride), b.at(0, columns.begin),
+                  dimension(b.stride));
     });
   }
 
@@ -119,14 +132,25 @@ class CpuLinalg final : public Linalg {
   }
 
  private:
+  void enqueue(Count rows, Count columns, Count cost, Cores::Body body) {
+    if (rows == 0 || columns == 0) return;
+    stream_.call([=, cores = cores_, tile = std::move(body)] { cores.share(rows, columns, cost, tile); });
+  }
+
+  void enqueue(Count size, Count cost, std::function<void(Range)> body) {
+    enqueue(size, 1, cost, [items = std::move(body)](Range rows, Range) { items(rows); });
+  }
+
   Stream& stream_;
+  Cores cores_;
 };
 
 }  // namespace
 
 std::unique_ptr<Linalg> make_linalg(Device& device, Stream& stream) {
-  openblas_set_num_threads(dynamic_cast<CpuDevice&>(device).cores());
-  return std::make_unique<CpuLinalg>(stream);
+  // Setting it is not thread-safe, and ranks may be threads.
+  [[maybe_unused]] static const bool single_threaded = (openblas_set_num_threads(1), true);
+  return std::make_unique<CpuLinalg>(stream, Cores{dynamic_cast<CpuDevice&>(device).cores()});
 }
 
 }  // namespace shakedown::cpu

@@ -6,7 +6,7 @@
 
 namespace shakedown::cpu {
 
-/// On OpenBLAS, which is limited to as many threads as the device has cores.
+/// On OpenBLAS, from at most as many threads as the device has cores.
 std::unique_ptr<Linalg> make_linalg(Device& device, Stream& stream);
 
 }  // namespace shakedown::cpu

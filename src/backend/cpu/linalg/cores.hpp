@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <thread>
+#include <vector>
+
+#include "platform/matrix_view.hpp"
+
+namespace shakedown::cpu {
+
+/// A rank's cores. OpenBLAS's own threads would not do: all ranks of a process would queue for one pool,
+/// and it has none for moving rows.
+class Cores {
+ public:
+  using Body = std::function<void(Range rows, Range columns)>;
+
+  explicit Cores(int count) : count_{count} {}
+  [[nodiscard]] int count() const { return count_; }
+
+  /// Runs `body` on tiles that cover rows x columns, one for each core that is worth starting for entries of
+  /// `cost` operations. Square tiles read the least of a product's factors.
+  void share(Count rows, Count columns, Count cost, const Body& body) const {
+    constexpr double worth_a_thread = 4e6;  // operations: 0.1 ms, a few times what starting one takes
+    const double work = static_cast<double>(rows * columns) * static_cast<double>(cost);
+    const auto parts = static_cast<Count>(std::clamp<double>(work / worth_a_thread, 1, count_));
+    const double square =
+        std::sqrt(static_cast<double>(parts * rows) / static_cast<double>(std::max<Count>(columns, 1)));
+    Count down = std::clamp<Count>(std::lround(square), 1, parts);
+    while (parts % down != 0) ++down;
+
+    const auto piece = [](Count size, Count index, Count pieces) {
+      return Range{size * index / pieces, size * (index + 1) / pieces};
+    };
+    const auto run = [&](Count part) {
+      const Range tile_rows = piece(rows, part % down, down);
+      const Range tile_columns = piece(columns, part / down, parts / down);
+      if (!tile_rows.empty() && !tile_columns.empty()) body(tile_rows, tile_columns);
+    };
+    std::vector<std::jthread> helpers;
+    for (Count part = 1; part < parts; ++part) helpers.emplace_back(run, part);
+    run(0);
+  }
+
+ private:
+  int count_;
+};
+
+}  // namespace shakedown::cpu
