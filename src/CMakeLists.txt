@@ -7,6 +7,7 @@ if(SHAKEDOWN_HAS_MPI)
   add_subdirectory(mpi)
 endif()
 
+add_subdirectory(collectives)
 add_subdirectory(linpack)
 add_subdirectory(drill)
 add_subdirectory(inventory)

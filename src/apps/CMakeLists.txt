@@ -19,3 +19,24 @@ if(SHAKEDOWN_HAS_BLAS)
   shakedown_program(shakedown-linpack-cpu SOURCES linpack_cpu_main.cpp
     USES shakedown_linpack_program shakedown_cpu_linalg ALSO_AS ${cpu_linpack_names})
 endif()
+
+shakedown_library(coll
+  SOURCES coll.cpp coll_benchmarks.cpp coll_comm_ops.cpp coll_flags.cpp coll_gin.cpp
+  USES shakedown_worker shakedown_collectives)
+set(coll_names
+  all_reduce all_gather broadcast reduce_scatter reduce alltoall alltoallv gather scatter sendrecv hypercube comm_ops)
+# The GIN programs are also where nccl-tests keeps them.
+set(gin_throughput ginPutBW ginGetBW ginSignalBW)
+set(gin_latency
+  ginPutLatency_ping ginGetLatency_ping ginSignalLatency_ping ginPutLatency_pingPong ginSignalLatency_pingPong)
+foreach(family throughput latency)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/device_api/gin/${family}")
+  list(TRANSFORM gin_${family} PREPEND device_api/gin/${family}/ OUTPUT_VARIABLE nested_names)
+  list(APPEND coll_names ${gin_${family}} ${nested_names})
+endforeach()
+list(TRANSFORM coll_names APPEND _perf)
+if(SHAKEDOWN_HAS_CUDA)
+  shakedown_program(shakedown-coll-cuda SOURCES coll_cuda.cpp USES shakedown_coll shakedown_gpu ALSO_AS ${coll_names})
+  set(coll_names "")
+endif()
+shakedown_program(shakedown-coll-cpu SOURCES coll_cpu.cpp USES shakedown_coll shakedown_cpu ALSO_AS ${coll_names})

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "platform/comm.hpp"
+#include "platform/comm_factory.hpp"
 #include "platform/device.hpp"
 #include "platform/world.hpp"
 
@@ -30,8 +31,9 @@ struct DeviceRequest {
 /// A rank's place in the communicators that one connect() call makes.
 struct Seat {
   Device* device = nullptr;
-  std::optional<int> group = 0;  ///< ranks of one group form a communicator; none: this rank stays out
-  int order = 0;                 ///< within a group, ranks are numbered by this, then by their job rank
+  std::optional<int> group = 0;   ///< ranks of one group form a communicator; none: this rank stays out
+  int order = 0;                  ///< within a group, ranks are numbered by this, then by their job rank
+  std::optional<int> cta_policy;  ///< NCCL's, where the device has the Capability for it
 };
 
 /// How a communicator that runs on the host's cores waits for its peers.
@@ -59,6 +61,8 @@ class Backend {
                                                      Waiting waiting) = 0;
   /// Issues the Comm calls in `calls` as one; needed where a thread drives several ranks.
   virtual void group(const std::function<void()>& calls) = 0;
+  /// For a member that drives one rank. Null where connect() is the only way to a communicator.
+  virtual std::unique_ptr<CommFactory> comm_factory(World& /*world*/, Device& /*device*/) { return nullptr; }
 };
 
 }  // namespace shakedown

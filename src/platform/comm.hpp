@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "platform/data_type.hpp"
 #include "platform/device.hpp"
+#include "platform/gin.hpp"
+#include "platform/lease.hpp"
 
 namespace shakedown {
 
@@ -28,6 +31,25 @@ struct Receive {
   int peer = 0;
 };
 
+enum class Registration : std::uint8_t {
+  local,      ///< Capability::registration
+  symmetric,  ///< Capability::windows; all ranks call, with the same size
+};
+
+/// A collective of our own, written against the library's device API.
+struct OwnKernel {
+  enum class Route : std::uint8_t {
+    mapped,             ///< loads and stores on the peers' memory
+    multimem,           ///< all_reduce only: through the switch
+    network,            ///< all_to_all only: GIN
+    mapped_or_network,  ///< all_to_all only: whichever reaches the peer
+  };
+  bool reduces = true;  ///< it is all_reduce's sum; else all_to_all
+  Route route = Route::mapped;
+  bool wide = false;  ///< 16 bytes at a time, not an element
+  int blocks = 16;
+};
+
 /// One rank's end of a communicator. Calls only enqueue, work on device memory, and are made by all ranks
 /// in the same order. A communicator is used on one stream at a time.
 class Comm {
@@ -48,6 +70,20 @@ class Comm {
   /// Point-to-point transfers that proceed together; only the ranks named need to call. Messages between
   /// two ranks match in order, a rank may send to itself, and empty messages are dropped.
   virtual void exchange(std::span<const Send> sends, std::span<const Receive> receives, Stream& stream) = 0;
+
+  /// `data` is the start of registrable memory, which outlives the lease.
+  virtual std::unique_ptr<Lease> register_memory(void* /*data*/, Count /*bytes*/, Registration /*how*/) {
+    throw CannotRun{"this communicator cannot register memory"};
+  }
+  /// Capability::own_kernels. All ranks call. While the lease lasts, `kernel` does the work of all_reduce or
+  /// all_to_all, whose operands must lie in symmetric registrations, at the same offsets on all ranks.
+  virtual std::unique_ptr<Lease> use_own_kernel(const OwnKernel& /*kernel*/) {
+    throw CannotRun{"this communicator has no device API"};
+  }
+  /// Capability::gin. Both ranks of a communicator of two call.
+  virtual std::unique_ptr<GinLink> open_gin(const GinTest& /*test*/) {
+    throw CannotRun{"this communicator has no device API"};
+  }
 };
 
 }  // namespace shakedown

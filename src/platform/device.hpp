@@ -4,11 +4,16 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "base/error.hpp"
 #include "base/units.hpp"
 
 namespace shakedown {
+
+struct Region;
+struct Tally;
 
 /// A point in a stream. Recording it again moves the point; waits made earlier keep the old one.
 class Event {
@@ -18,6 +23,14 @@ class Event {
   virtual void synchronize() = 0;
   /// Both events have been reached, on the same device.
   [[nodiscard]] virtual double seconds_since(const Event& earlier) const = 0;
+};
+
+/// Work that was captured from a stream, which must outlive it.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  /// Enqueues all of the work again, on that stream.
+  virtual void replay() = 0;
 };
 
 /// Work that runs in order, behind the caller's back. All but synchronize() only enqueue.
@@ -33,13 +46,33 @@ class Stream {
   virtual void wait(const Event& event) = 0;
   /// Blocks until all earlier work is done, and throws if any of it failed.
   virtual void synchronize() = 0;
+
+  /// Capability::graphs. What is enqueued between the two calls does not run, but becomes the graph.
+  virtual void begin_capture() { throw CannotRun{"this stream cannot be captured"}; }
+  virtual std::unique_ptr<Graph> end_capture() { throw CannotRun{"this stream cannot be captured"}; }
 };
 
 enum class Priority : std::uint8_t { normal, urgent, background };
 
 enum class MemoryKind : std::uint8_t {
   device,
-  pinned,  ///< on the host, and reachable by Stream::copy
+  pinned,       ///< on the host, and reachable by Stream::copy
+  managed,      ///< migrates between the host and the device
+  registrable,  ///< on the device, laid out so that a Comm can register it
+};
+
+/// What not every device, or not every version of its libraries, can do.
+enum class Capability : std::uint8_t {
+  fp8,
+  graphs,
+  default_stream,
+  memory_kinds,  ///< the kinds differ from each other
+  registration,
+  windows,
+  efficient_cta_policy,
+  zero_cta_policy,
+  own_kernels,
+  gin,
 };
 
 /// Aligned to 256 bytes, and not initialised. No stream may still use it when it is released.
@@ -65,6 +98,16 @@ class Device {
   virtual Memory allocate(Count bytes, MemoryKind kind) = 0;
   virtual std::unique_ptr<Stream> make_stream(Priority priority) = 0;
   virtual std::unique_ptr<Event> make_event() = 0;
+
+  /// The reason, if this device lacks `capability`.
+  [[nodiscard]] virtual std::optional<std::string> lacks(Capability capability) const = 0;
+  /// Capability::default_stream. The vendor's null stream, which every blocking stream waits for.
+  virtual std::unique_ptr<Stream> default_stream() { throw CannotRun{"this device has no default stream"}; }
+
+  /// Enqueues writing a region's pattern (platform/pattern.hpp).
+  virtual void fill(const Region& region, Stream& stream) = 0;
+  /// Enqueues comparing a region with its pattern, and adding what differs to `tally`, in device memory.
+  virtual void check(const Region& region, Tally* tally, Stream& stream) = 0;
 };
 
 /// An owned array of `T`.

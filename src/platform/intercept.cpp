@@ -43,6 +43,14 @@ class InterceptedComm final : public Comm {
              [&] { inner_->exchange(sends, receives, stream); });
   }
 
+  std::unique_ptr<Lease> register_memory(void* data, Count bytes, Registration how) override {
+    return inner_->register_memory(data, bytes, how);
+  }
+  std::unique_ptr<Lease> use_own_kernel(const OwnKernel& kernel) override {
+    return inner_->use_own_kernel(kernel);
+  }
+  std::unique_ptr<GinLink> open_gin(const GinTest& test) override { return inner_->open_gin(test); }
+
  private:
   [[nodiscard]] int at(int root, int blocks) const { return rank_ == root ? blocks : 0; }
 
@@ -73,6 +81,9 @@ class InterceptedBackend final : public Backend {
   [[nodiscard]] std::optional<int> gpu_count() const override { return inner_.gpu_count(); }
   std::unique_ptr<Device> open(const DeviceRequest& request) override { return inner_.open(request); }
   void group(const std::function<void()>& calls) override { hook_.group(inner_, calls); }
+  std::unique_ptr<CommFactory> comm_factory(World& world, Device& device) override {
+    return inner_.comm_factory(world, device);
+  }
 
   std::vector<std::unique_ptr<Comm>> connect(World& world, std::span<const Seat> seats,
                                              Waiting waiting) override {

@@ -65,6 +65,21 @@ class World {
     return all;
   }
 
+  /// All members call, with any number of values each. Returns them end to end, in member order.
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  std::vector<T> concatenate(const std::vector<T>& mine) {
+    std::string bytes(mine.size() * sizeof(T), '\0');
+    if (!mine.empty()) std::memcpy(bytes.data(), mine.data(), bytes.size());
+    std::vector<T> all;
+    for (const std::string& theirs : all_gather_bytes(bytes)) {
+      for (std::size_t at = 0; at < theirs.size(); at += sizeof(T)) {
+        std::memcpy(&all.emplace_back(), &theirs[at], sizeof(T));
+      }
+    }
+    return all;
+  }
+
   /// All members call. Runs `local_step`, which must not communicate; if it throws on any member, all
   /// throw the first such failure as a SharedError.
   void together(const std::function<void()>& local_step);

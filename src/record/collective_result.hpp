@@ -12,9 +12,11 @@ namespace shakedown::record {
 
 struct Placement {
   double time_us = 0;
-  double algbw = 0;            ///< 10^9 B/s
-  double busbw = 0;            ///< 10^9 B/s
-  std::optional<Count> wrong;  ///< elements; none if unchecked
+  double algbw = 0;                   ///< 10^9 B/s
+  double busbw = 0;                   ///< 10^9 B/s
+  std::optional<Count> wrong;         ///< elements; none if unchecked
+  double enqueue_us = 0;              ///< the host's share of time_us
+  std::vector<double> rank_times_us;  ///< by rank of the job
 };
 
 struct CollectiveRow {
@@ -27,12 +29,38 @@ struct CollectiveRow {
   std::optional<Placement> in_place;
 };
 
+/// One of the communicators of a job that was split.
+struct CollectiveGroup {
+  int group = 0;
+  int ranks = 0;
+  double average_busbw = 0;  ///< 10^9 B/s, from the times of its own ranks
+};
+
+/// Sizes that were asked for, and did not fit in memory.
+struct SkippedSizes {
+  Count min_bytes = 0;
+  Count max_bytes = 0;
+};
+
+/// How long a call of a communicator's life cycle took its slowest rank, over `count` calls.
+struct CallTimes {
+  std::string name;
+  double max_ms = 0;
+  double mean_ms = 0;
+  double stdev_ms = 0;
+  Count count = 0;
+};
+
 struct CollectiveResult {
   std::string test;
   Status status = Status::incomplete;
   int ranks = 0;
   std::vector<std::string> notes;
   std::vector<CollectiveRow> rows;
+  std::optional<double> average_busbw;  ///< 10^9 B/s, over every figure printed
+  std::vector<CollectiveGroup> groups;
+  std::optional<SkippedSizes> skipped_sizes;
+  std::vector<CallTimes> calls;
 };
 
 void to_json(nlohmann::ordered_json& json, const CollectiveResult& result);

@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include "backend/cpu/pattern_kernels.hpp"
 #include "base/error.hpp"
 #include "base/host.hpp"
 
@@ -59,5 +60,18 @@ std::unique_ptr<Stream> CpuDevice::make_stream(Priority priority) {
 }
 
 std::unique_ptr<Event> CpuDevice::make_event() { return cpu::make_event(fault_); }
+
+std::optional<std::string> CpuDevice::lacks(Capability capability) const {
+  if (capability == Capability::fp8) return std::nullopt;
+  return "it needs a GPU";
+}
+
+void CpuDevice::fill(const Region& region, Stream& stream) {
+  stream.call([region] { fill_region(region); });
+}
+
+void CpuDevice::check(const Region& region, Tally* tally, Stream& stream) {
+  stream.call([region, tally] { tally->add(check_region(region)); });
+}
 
 }  // namespace shakedown::cpu

@@ -21,6 +21,9 @@ class CpuDevice final : public Device {
   Memory allocate(Count bytes, MemoryKind kind) override;
   std::unique_ptr<Stream> make_stream(Priority priority) override;
   std::unique_ptr<Event> make_event() override;
+  [[nodiscard]] std::optional<std::string> lacks(Capability capability) const override;
+  void fill(const Region& region, Stream& stream) override;
+  void check(const Region& region, Tally* tally, Stream& stream) override;
 
   /// How many threads this rank should compute with: at least 1. Hardware threads of a core count once.
   [[nodiscard]] int cores() const { return cores_ > 0 ? cores_ : 1; }

@@ -1,6 +1,7 @@
 #include "backend/gpu/backend.hpp"
 
 #include "backend/gpu/check.hpp"
+#include "backend/gpu/comm_factory.hpp"
 #include "backend/gpu/connect.hpp"
 #include "backend/gpu/device.hpp"
 #include "backend/gpu/nccl.hpp"
@@ -55,6 +56,10 @@ class GpuBackend final : public Backend {
   }
 
   void group(const std::function<void()>& calls) override { nccl::group(calls); }
+
+  std::unique_ptr<CommFactory> comm_factory(World& world, Device& device) override {
+    return make_comm_factory(world, device.info().index, watch_);
+  }
 
  private:
   bool share_gpu_;

@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "backend/gpu/nccl_newer.hpp"
 #include "backend/gpu/stream.hpp"
 
 namespace shakedown::gpu {
@@ -35,6 +36,24 @@ class Operation {
   ncclComm_t owner_ = nullptr;
 };
 
+/// Keeps `slot` pointing at a kernel while it lasts.
+class Installed final : public Lease {
+ public:
+  Installed(KernelLease*& slot, std::unique_ptr<KernelLease> kernel)
+      : slot_{slot}, kernel_{std::move(kernel)} {
+    slot_ = kernel_.get();
+  }
+  Installed(const Installed&) = delete;
+  Installed& operator=(const Installed&) = delete;
+  ~Installed() override { slot_ = nullptr; }
+
+  [[nodiscard]] std::optional<std::string> refusal() const override { return kernel_->refusal(); }
+
+ private:
+  KernelLease*& slot_;
+  std::unique_ptr<KernelLease> kernel_;
+};
+
 const void* send_block(const Operands& data, int block) {
   return static_cast<const std::byte*>(data.send) + block * data.count * size_of(data.type);
 }
@@ -52,13 +71,21 @@ NcclComm::NcclComm(ncclComm_t comm, std::shared_ptr<CommWatch> watch)
   watch_->add(comm);
 }
 
+void NcclComm::abort() {
+  watch_->remove(comm_);
+  nccl::check(ncclCommAbort(std::exchange(comm_, nullptr)));
+}
+
 NcclComm::~NcclComm() {
+  if (comm_ == nullptr) return;
   watch_->remove(comm_);
   // Destroying waits for calls that, after a failure, may never finish. The first error is the one to report.
   (void)(std::uncaught_exceptions() > 0 ? ncclCommAbort(comm_) : ncclCommDestroy(comm_));
 }
 
 void NcclComm::all_reduce(const Operands& data, Reduction reduction, Stream& stream) {
+  if (own_all_reduce_ != nullptr && reduction.op == ReduceOp::sum)
+    return own_all_reduce_->enqueue(data, select(stream));
   const Operation op{reduction, data.type, comm_};
   nccl::check(
       ncclAllReduce(data.send, data.recv, data.count, native(data.type), op.get(), comm_, select(stream)));
@@ -87,8 +114,9 @@ void NcclComm::all_gather(const Operands& data, Stream& stream) {
 
 void NcclComm::all_to_all(const Operands& data, Stream& stream) {
   RawStream raw = select(stream);
+  if (own_all_to_all_ != nullptr) return own_all_to_all_->enqueue(data, raw);
   if (nccl::has(nccl::dealing_calls)) {
-    nccl::all_to_all(data.send, data.recv, data.count, data.type, comm_, raw);
+    nccl::all_to_all(data, comm_, raw);
     return;
   }
   nccl::group([&] {
@@ -102,7 +130,7 @@ void NcclComm::all_to_all(const Operands& data, Stream& stream) {
 void NcclComm::gather(const Operands& data, int root, Stream& stream) {
   RawStream raw = select(stream);
   if (nccl::has(nccl::dealing_calls)) {
-    nccl::gather(data.send, data.recv, data.count, data.type, root, comm_, raw);
+    nccl::gather(data, root, comm_, raw);
     return;
   }
   nccl::group([&] {
@@ -116,7 +144,7 @@ void NcclComm::gather(const Operands& data, int root, Stream& stream) {
 void NcclComm::scatter(const Operands& data, int root, Stream& stream) {
   RawStream raw = select(stream);
   if (nccl::has(nccl::dealing_calls)) {
-    nccl::scatter(data.send, data.recv, data.count, data.type, root, comm_, raw);
+    nccl::scatter(data, root, comm_, raw);
     return;
   }
   nccl::group([&] {
@@ -137,6 +165,18 @@ void NcclComm::exchange(std::span<const Send> sends, std::span<const Receive> re
       if (bytes > 0) nccl::check(ncclRecv(data, bytes, ncclUint8, peer, comm_, raw));
     }
   });
+}
+
+std::unique_ptr<Lease> NcclComm::use_own_kernel(const OwnKernel& kernel) {
+  nccl::require(nccl::device_api);
+  if (kernel.reduces)
+    return std::make_unique<Installed>(own_all_reduce_, make_own_all_reduce(comm_, registry_, kernel));
+  return std::make_unique<Installed>(own_all_to_all_, make_own_all_to_all(comm_, registry_, kernel));
+}
+
+std::unique_ptr<GinLink> NcclComm::open_gin(const GinTest& test) {
+  nccl::require(nccl::gin_programs);
+  return make_gin_link(comm_, registry_, test);
 }
 
 }  // namespace shakedown::gpu

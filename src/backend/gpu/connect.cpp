@@ -4,6 +4,7 @@
 
 #include "backend/gpu/check.hpp"
 #include "backend/gpu/comm.hpp"
+#include "backend/gpu/nccl_newer.hpp"
 
 namespace shakedown::gpu {
 namespace {
@@ -21,18 +22,6 @@ struct Place {
   std::size_t founder = 0;  ///< the job rank that makes the group's id
 };
 
-/// All members call, with equally many values. Returns them by job rank.
-template <class T>
-std::vector<T> gather_by_rank(World& world, const std::vector<T>& mine) {
-  std::vector<T> all(mine.size() * world.members());
-  for (std::size_t seat = 0; seat < mine.size(); ++seat) {
-    const std::vector<T> theirs = world.all_gather(mine[seat]);
-    for (std::size_t member = 0; member < theirs.size(); ++member)
-      all[member * mine.size() + seat] = theirs[member];
-  }
-  return all;
-}
-
 Place place_of(std::size_t me, const std::vector<Claim>& claims) {
   Place place;
   for (std::size_t other = 0; other < claims.size(); ++other) {
@@ -49,7 +38,7 @@ std::vector<std::unique_ptr<Comm>> connect(World& world, std::span<const Seat> s
                                            const std::shared_ptr<CommWatch>& watch) {
   std::vector<Claim> mine;
   for (const Seat& seat : seats) mine.push_back({seat.group.has_value(), seat.group.value_or(0), seat.order});
-  const std::vector<Claim> claims = gather_by_rank(world, mine);
+  const std::vector<Claim> claims = world.concatenate(mine);
 
   const std::size_t first = world.member() * seats.size();
   std::vector<Place> places(seats.size());
@@ -61,7 +50,7 @@ std::vector<std::unique_ptr<Comm>> connect(World& world, std::span<const Seat> s
       if (places[seat].founder == first + seat) nccl::check(ncclGetUniqueId(&my_ids[seat]));
     }
   });
-  const std::vector<ncclUniqueId> ids = gather_by_rank(world, my_ids);
+  const std::vector<ncclUniqueId> ids = world.concatenate(my_ids);
 
   std::vector<ncclComm_t> handles(seats.size());
   nccl::group([&] {
@@ -69,7 +58,11 @@ std::vector<std::unique_ptr<Comm>> connect(World& world, std::span<const Seat> s
       if (!seats[seat].group) continue;
       const Place& place = places[seat];
       check(set_device(seats[seat].device->info().index));
-      nccl::check(ncclCommInitRank(&handles[seat], place.size, ids[place.founder], place.rank));
+      if (const std::optional<int> policy = seats[seat].cta_policy) {
+        nccl::init_with_policy(&handles[seat], place.size, ids[place.founder], place.rank, *policy);
+      } else {
+        nccl::check(ncclCommInitRank(&handles[seat], place.size, ids[place.founder], place.rank));
+      }
     }
   });
 

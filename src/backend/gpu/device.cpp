@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "backend/gpu/check.hpp"
+#include "backend/gpu/nccl_newer.hpp"
+#include "backend/gpu/pattern_kernels.hpp"
 #include "backend/gpu/stream.hpp"
 #include "base/error.hpp"
 
@@ -12,7 +14,7 @@ namespace shakedown::gpu {
 GpuDevice::GpuDevice(int index, int sharers, std::shared_ptr<const CommWatch> watch)
     : sharers_{sharers}, watch_{std::move(watch)}, info_{.index = index} {
   select();
-  check(get_properties(&properties_, index));
+  gpu::check(get_properties(&properties_, index));
   info_.name = static_cast<const char*>(properties_.name);
   info_.pci_address =
       text("{:04x}:{:02x}:{:02x}.0", properties_.pciDomainID, properties_.pciBusID, properties_.pciDeviceID);
@@ -21,27 +23,33 @@ GpuDevice::GpuDevice(int index, int sharers, std::shared_ptr<const CommWatch> wa
   info_.memory_bytes = static_cast<Count>(properties_.totalGlobalMem) / sharers;
 }
 
-void GpuDevice::select() const { check(set_device(info_.index)); }
+void GpuDevice::select() const { gpu::check(set_device(info_.index)); }
 
 Count GpuDevice::free_bytes() const {
   select();
   std::size_t free = 0;
   std::size_t total = 0;
-  check(memory_info(&free, &total));
+  gpu::check(memory_info(&free, &total));
   return static_cast<Count>(free) / sharers_;
 }
 
 Memory GpuDevice::allocate(Count bytes, MemoryKind kind) {
   select();
+  const Count size = std::max<Count>(bytes, 1);
+  if (kind == MemoryKind::registrable) return nccl::allocate(size);
+
   const bool pinned = kind == MemoryKind::pinned;
+  const auto allocator = pinned                        ? allocate_pinned
+                         : kind == MemoryKind::managed ? allocate_managed
+                                                       : gpu::allocate;
   void* memory = nullptr;
-  const Status status = (pinned ? allocate_pinned : gpu::allocate)(&memory, std::max<Count>(bytes, 1));
+  const Status status = allocator(&memory, size);
   if (status == out_of_memory) {
     (void)take_last_error();  // or the next kernel launch would be blamed
     throw CannotRun{"cannot allocate {} of {} memory for GPU {}", describe_bytes(bytes),
                     pinned ? "pinned host" : "device", info_.index};
   }
-  check(status);
+  gpu::check(status);
   // A dead device fails here too; the first error is the one to report.
   return {memory, [pinned](void* old) { (void)(pinned ? release_pinned(old) : release(old)); }};
 }
@@ -51,5 +59,40 @@ std::unique_ptr<Stream> GpuDevice::make_stream(Priority priority) {
 }
 
 std::unique_ptr<Event> GpuDevice::make_event() { return gpu::make_event(info_.index, watch_); }
+
+std::unique_ptr<Stream> GpuDevice::default_stream() {
+  return gpu::make_stream(info_.index, std::nullopt, watch_);
+}
+
+std::optional<std::string> GpuDevice::lacks(Capability capability) const {
+  switch (capability) {
+    case Capability::fp8:
+      if (!computes_fp8(properties_)) return text("{} has no fp8 arithmetic", info_.name);
+      return nccl::lacks(nccl::fp8);
+    case Capability::registration:
+      return nccl::lacks(nccl::registration);
+    case Capability::windows:
+      return nccl::lacks(nccl::windows);
+    case Capability::efficient_cta_policy:
+      return nccl::lacks(nccl::cta_policy);
+    case Capability::zero_cta_policy:
+      return nccl::lacks(nccl::zero_cta_policy);
+    case Capability::own_kernels:
+      return nccl::lacks(nccl::device_api);
+    case Capability::gin:
+      return nccl::lacks(nccl::gin_programs);
+    case Capability::graphs:
+    case Capability::default_stream:
+    case Capability::memory_kinds:
+      break;
+  }
+  return std::nullopt;
+}
+
+void GpuDevice::fill(const Region& region, Stream& stream) { launch_fill(region, gpu::select(stream)); }
+
+void GpuDevice::check(const Region& region, Tally* tally, Stream& stream) {
+  launch_check(region, tally, gpu::select(stream));
+}
 
 }  // namespace shakedown::gpu

@@ -19,6 +19,10 @@ class GpuDevice final : public Device {
   Memory allocate(Count bytes, MemoryKind kind) override;
   std::unique_ptr<Stream> make_stream(Priority priority) override;
   std::unique_ptr<Event> make_event() override;
+  [[nodiscard]] std::optional<std::string> lacks(Capability capability) const override;
+  std::unique_ptr<Stream> default_stream() override;
+  void fill(const Region& region, Stream& stream) override;
+  void check(const Region& region, Tally* tally, Stream& stream) override;
 
   [[nodiscard]] const Properties& properties() const { return properties_; }
   /// Makes this the calling thread's device.

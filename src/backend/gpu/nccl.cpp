@@ -4,16 +4,13 @@
 
 #include "base/error.hpp"
 
-// Weak, so that a program built against new headers still starts with an older library.
-#pragma weak ncclAlltoAll
-#pragma weak ncclGather
-#pragma weak ncclScatter
-
 namespace shakedown::gpu::nccl {
 namespace {
 
-void require(const Feature& feature) {
-  if (!has(feature)) throw CannotRun{"{}", lacks(feature).value_or("")};
+// In 2.28 the structures that kernels share with the library carry no version, and changed between patches.
+bool understands_our_kernels() {
+  return header_version >= SHAKEDOWN_NCCL_PROPERTIES ? library_version() >= header_version
+                                                     : library_version() == header_version;
 }
 
 }  // namespace
@@ -40,15 +37,25 @@ std::string describe_version(int code) {
 }
 
 bool has(const Feature& feature) {
-  return library_version() >= feature.since && (!feature.needs_headers || header_version >= feature.since);
+  return library_version() >= feature.since &&
+         (feature.tie == Tie::none || header_version >= feature.since) &&
+         (feature.tie != Tie::device_code || understands_our_kernels());
 }
 
 std::optional<std::string> lacks(const Feature& feature) {
   if (has(feature)) return std::nullopt;
   const bool old_library = library_version() < feature.since;
+  if (!old_library && header_version >= feature.since) {
+    return text("kernels built against {} {} cannot run with {}; rebuild against the loaded library",
+                library_name, describe_version(header_version), describe_version(library_version()));
+  }
   return text("{} {} is needed for {}, and {} {}", library_name, describe_version(feature.since),
               feature.name, old_library ? "the loaded library is" : "this program was built against",
               describe_version(old_library ? library_version() : header_version));
+}
+
+void refuse(const Feature& feature) {
+  throw CannotRun{"{}", lacks(feature).value_or(std::string{feature.name})};
 }
 
 ncclDataType_t native(DataType type) {
@@ -58,26 +65,5 @@ ncclDataType_t native(DataType type) {
   if (type == DataType::float8_e4m3 || type == DataType::float8_e5m2) require(fp8);
   return static_cast<ncclDataType_t>(type);
 }
-
-#if NCCL_VERSION_CODE >= 22800
-void all_to_all(const void* send, void* recv, Count count, DataType type, ncclComm_t comm, RawStream stream) {
-  require(dealing_calls);
-  check(ncclAlltoAll(send, recv, count, native(type), comm, stream));
-}
-void gather(const void* send, void* recv, Count count, DataType type, int root, ncclComm_t comm,
-            RawStream stream) {
-  require(dealing_calls);
-  check(ncclGather(send, recv, count, native(type), root, comm, stream));
-}
-void scatter(const void* send, void* recv, Count count, DataType type, int root, ncclComm_t comm,
-             RawStream stream) {
-  require(dealing_calls);
-  check(ncclScatter(send, recv, count, native(type), root, comm, stream));
-}
-#else
-void all_to_all(const void*, void*, Count, DataType, ncclComm_t, RawStream) { require(dealing_calls); }
-void gather(const void*, void*, Count, DataType, int, ncclComm_t, RawStream) { require(dealing_calls); }
-void scatter(const void*, void*, Count, DataType, int, ncclComm_t, RawStream) { require(dealing_calls); }
-#endif
 
 }  // namespace shakedown::gpu::nccl

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "backend/gpu/vendor.hpp"
+#include "backend/gpu/nccl_versions.hpp"
 #include "platform/data_type.hpp"
 
 namespace shakedown::gpu::nccl {
@@ -26,30 +26,44 @@ int library_version();
 /// 22809 is "2.28.9".
 std::string describe_version(int code);
 
+/// How a feature ties the loaded library to the headers.
+enum class Tie : std::uint8_t {
+  none,         ///< a program built against older headers gets it too
+  both_new,     ///< both must have it
+  device_code,  ///< our kernels hold code from the headers, which the library must understand
+};
+
 /// Something that not every version has.
 struct Feature {
   std::string_view name;
   int since = 0;
-  bool needs_headers = true;  ///< false if a program built against older headers gets it too
+  Tie tie = Tie::both_new;
 };
 
-inline constexpr Feature fp8{"fp8", 22400};
-inline constexpr Feature dealing_calls{"native all-to-all, gather and scatter", 22800};
-inline constexpr Feature ranks_sharing_gpu{"several ranks of one process on one GPU", 23007, false};
+inline constexpr Feature registration{"buffer registration", SHAKEDOWN_NCCL_REGISTRATION};
+inline constexpr Feature scalable_init{"scalable initialisation", SHAKEDOWN_NCCL_SCALABLE_INIT};
+inline constexpr Feature fp8{"fp8", SHAKEDOWN_NCCL_FP8};
+inline constexpr Feature windows{"symmetric windows", SHAKEDOWN_NCCL_WINDOWS};
+inline constexpr Feature cta_policy{"CTA policies", SHAKEDOWN_NCCL_CTA_POLICY};
+inline constexpr Feature shrinking{"shrinking a communicator", SHAKEDOWN_NCCL_SHRINK};
+inline constexpr Feature zero_cta_policy{"the zero-CTA policy", SHAKEDOWN_NCCL_ZERO_CTA};
+inline constexpr Feature dealing_calls{"native all-to-all, gather and scatter", SHAKEDOWN_NCCL_DEALING};
+inline constexpr Feature device_api{"the device API", SHAKEDOWN_NCCL_DEVICE_API, Tie::device_code};
+inline constexpr Feature gin{"GIN", SHAKEDOWN_NCCL_GIN, Tie::device_code};
+inline constexpr Feature growing{"growing a communicator", SHAKEDOWN_NCCL_GROW};
+inline constexpr Feature gin_programs{"the GIN programs", SHAKEDOWN_NCCL_GIN_PROGRAMS, Tie::device_code};
+inline constexpr Feature ranks_sharing_gpu{"several ranks of one process on one GPU", 23007, Tie::none};
 
-/// Why `feature` cannot be used, if the headers or the loaded library are too old for it.
-std::optional<std::string> lacks(const Feature& feature);
 bool has(const Feature& feature);
+/// Why `feature` cannot be used with these headers and the loaded library.
+std::optional<std::string> lacks(const Feature& feature);
+/// Throws CannotRun with that reason.
+[[noreturn]] void refuse(const Feature& feature);
+inline void require(const Feature& feature) {
+  if (!has(feature)) refuse(feature);
+}
 
 ncclDataType_t native(DataType type);
-
-// The calls that came after 2.14. Each throws CannotRun unless has() its feature.
-
-void all_to_all(const void* send, void* recv, Count count, DataType type, ncclComm_t comm, RawStream stream);
-void gather(const void* send, void* recv, Count count, DataType type, int root, ncclComm_t comm,
-            RawStream stream);
-void scatter(const void* send, void* recv, Count count, DataType type, int root, ncclComm_t comm,
-             RawStream stream);
 
 /// Issues the library calls in `calls` as one.
 template <class Calls>

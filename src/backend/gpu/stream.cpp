@@ -1,5 +1,6 @@
 #include "backend/gpu/stream.hpp"
 
+#include <list>
 #include <type_traits>
 #include <utility>
 
@@ -15,6 +16,35 @@ struct DropEvent {
 };
 struct DropStream {
   void operator()(RawStream stream) const noexcept { (void)destroy_stream(stream); }
+};
+struct DropGraph {
+  void operator()(RawGraph graph) const noexcept { (void)destroy_graph(graph); }
+};
+struct DropReplay {
+  void operator()(RawReplay replay) const noexcept { (void)destroy_replay(replay); }
+};
+
+using Step = std::function<void()>;
+
+class GpuGraph final : public Graph {
+ public:
+  /// Ends the capture of `stream`. `steps` are the host steps in it.
+  GpuGraph(Stream& stream, std::list<Step> steps) : stream_{stream}, steps_{std::move(steps)} {
+    RawGraph raw_graph{};
+    check(end_capture(select(stream), &raw_graph));
+    const std::unique_ptr<std::remove_pointer_t<RawGraph>, DropGraph> graph{raw_graph};
+    RawReplay raw_replay{};
+    check(create_replay(&raw_replay, raw_graph));
+    replay_.reset(raw_replay);
+    check(upload_replay(raw_replay, select(stream)));  // or the first replay would pay for it
+  }
+
+  void replay() override { check(enqueue_replay(replay_.get(), select(stream_))); }
+
+ private:
+  Stream& stream_;
+  std::list<Step> steps_;
+  std::unique_ptr<std::remove_pointer_t<RawReplay>, DropReplay> replay_;
 };
 
 class GpuEvent final : public Event {
@@ -45,8 +75,9 @@ class GpuEvent final : public Event {
 
 class GpuStream final : public Stream {
  public:
-  GpuStream(int device, Priority priority, std::shared_ptr<const CommWatch> watch)
+  GpuStream(int device, std::optional<Priority> priority, std::shared_ptr<const CommWatch> watch)
       : device_{device}, watch_{std::move(watch)} {
+    if (!priority) return;
     check(set_device(device));
     int lowest = 0;
     int highest = 0;
@@ -72,7 +103,11 @@ class GpuStream final : public Stream {
   }
 
   void call(std::function<void()> step) override {
-    using Step = std::function<void()>;
+    if (captured_steps_) {
+      const auto run = [](void* argument) { (*static_cast<Step*>(argument))(); };
+      check(enqueue_call(selected(), run, &captured_steps_->emplace_back(std::move(step))));
+      return;
+    }
     auto owned = std::make_unique<Step>(std::move(step));
     const auto run_once = [](void* argument) { (*std::unique_ptr<Step>{static_cast<Step*>(argument)})(); };
     check(enqueue_call(selected(), run_once, owned.get()));
@@ -85,15 +120,27 @@ class GpuStream final : public Stream {
     watch_->wait([raw = selected()] { return query_stream(raw); });
   }
 
+  void begin_capture() override {
+    check(gpu::begin_capture(selected()));
+    captured_steps_.emplace();
+  }
+
+  std::unique_ptr<Graph> end_capture() override {
+    return std::make_unique<GpuGraph>(
+        *this, std::exchange(captured_steps_, std::nullopt).value_or(std::list<Step>{}));
+  }
+
  private:
   int device_;
+  std::optional<std::list<Step>> captured_steps_;  ///< set during a capture
   std::shared_ptr<const CommWatch> watch_;
   std::unique_ptr<std::remove_pointer_t<RawStream>, DropStream> stream_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> make_stream(int device, Priority priority, std::shared_ptr<const CommWatch> watch) {
+std::unique_ptr<Stream> make_stream(int device, std::optional<Priority> priority,
+                                    std::shared_ptr<const CommWatch> watch) {
   return std::make_unique<GpuStream>(device, priority, std::move(watch));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "backend/gpu/vendor.hpp"
 #include "platform/device.hpp"
@@ -9,7 +10,9 @@ namespace shakedown::gpu {
 
 class CommWatch;
 
-std::unique_ptr<Stream> make_stream(int device, Priority priority, std::shared_ptr<const CommWatch> watch);
+/// Without a priority, the device's default stream.
+std::unique_ptr<Stream> make_stream(int device, std::optional<Priority> priority,
+                                    std::shared_ptr<const CommWatch> watch);
 std::unique_ptr<Event> make_event(int device, std::shared_ptr<const CommWatch> watch);
 
 /// Selects the stream's device on this thread, and returns the handle to launch on.

@@ -15,6 +15,8 @@ inline constexpr std::string_view runtime_name = "CUDA";
 using Status = cudaError_t;
 using RawStream = cudaStream_t;
 using RawEvent = cudaEvent_t;
+using RawGraph = cudaGraph_t;
+using RawReplay = cudaGraphExec_t;
 using Properties = cudaDeviceProp;
 
 inline constexpr Status success = cudaSuccess;
@@ -38,10 +40,13 @@ inline Status get_properties(Properties* properties, int index) {
   return cudaGetDeviceProperties(properties, index);
 }
 
+inline bool computes_fp8(const Properties& properties) { return properties.major >= 9; }
+
 inline Status memory_info(std::size_t* free, std::size_t* total) { return cudaMemGetInfo(free, total); }
 inline Status allocate(void** memory, std::size_t bytes) { return cudaMalloc(memory, bytes); }
 inline Status release(void* memory) { return cudaFree(memory); }
 inline Status allocate_pinned(void** memory, std::size_t bytes) { return cudaMallocHost(memory, bytes); }
+inline Status allocate_managed(void** memory, std::size_t bytes) { return cudaMallocManaged(memory, bytes); }
 inline Status release_pinned(void* memory) { return cudaFreeHost(memory); }
 
 inline Status priority_range(int* lowest, int* highest) {
@@ -62,6 +67,19 @@ inline Status enqueue_fill(void* to, int value, std::size_t bytes, RawStream str
 inline Status enqueue_call(RawStream stream, void (*function)(void*), void* argument) {
   return cudaLaunchHostFunc(stream, function, argument);
 }
+
+// Thread-local, because other threads go on calling the runtime for their own ranks.
+inline Status begin_capture(RawStream stream) {
+  return cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+}
+inline Status end_capture(RawStream stream, RawGraph* graph) { return cudaStreamEndCapture(stream, graph); }
+inline Status destroy_graph(RawGraph graph) { return cudaGraphDestroy(graph); }
+inline Status create_replay(RawReplay* replay, RawGraph graph) {
+  return cudaGraphInstantiateWithFlags(replay, graph, 0);
+}
+inline Status destroy_replay(RawReplay replay) { return cudaGraphExecDestroy(replay); }
+inline Status upload_replay(RawReplay replay, RawStream stream) { return cudaGraphUpload(replay, stream); }
+inline Status enqueue_replay(RawReplay replay, RawStream stream) { return cudaGraphLaunch(replay, stream); }
 
 inline Status create_event(RawEvent* event) { return cudaEventCreate(event); }
 inline Status destroy_event(RawEvent event) { return cudaEventDestroy(event); }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "apps/worker.hpp"
+#include "collectives/job.hpp"
+
+namespace shakedown::apps {
+
+std::unique_ptr<Program> make_collectives_program(std::span<char*> arguments, std::string_view backend);
+std::unique_ptr<Program> make_comm_ops_program();
+std::unique_ptr<Program> make_gin_program();
+
+/// A familiar name without "_perf" and what a site has put after that, as in "all_reduce_perf_mpi".
+inline std::string_view stem_of(std::string_view name) { return name.substr(0, name.find("_perf")); }
+
+collectives::Job job_of(const Member& member);
+
+}  // namespace shakedown::apps

@@ -1,0 +1,37 @@
+#pragma once
+
+// The values of flags and variables. Every parser throws a UsageError that quotes what it was given.
+
+#include <functional>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace shakedown::collectives {
+
+/// 64 TiB: far above any device, and small enough that sums over all ranks cannot overflow.
+inline constexpr Count largest_size = 65536 * gibibyte;
+
+inline constexpr int many = std::numeric_limits<int>::max();
+
+/// A real number with an optional K, M or G: "1g", "1GB" and "1GiB" are all 2^30.
+Count parse_size(std::string_view given);
+/// Decimal, or with 0x or 0b.
+int parse_integer(std::string_view given, int least, int most);
+double parse_real(std::string_view given, double least, double most);
+/// 0 or 1.
+bool parse_switch(std::string_view given);
+/// The position of `given` among `names`, in any letter case.
+std::size_t parse_choice(std::string_view given, const std::vector<std::string_view>& names);
+
+std::string lower_case(std::string_view given);
+std::string_view trim(std::string_view given);
+std::vector<std::string_view> split_at_commas(std::string_view given);
+
+/// Runs `parse`, and puts `culprit` before the message of a UsageError that it throws.
+void blame(std::string_view culprit, const std::function<void()>& parse);
+
+}  // namespace shakedown::collectives
