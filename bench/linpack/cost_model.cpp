@@ -145,10 +145,11 @@ double Link::collective(double bytes, int ranks) const {
   return ranks == 1 ? 0 : latency * std::ceil(std::log2(ranks)) + bytes / bandwidth;
 }
 
-Rates measure_rates(World& world, const Engine& engine, Count n) {
+Rates measure_rates(World& world, const Engine& engine, Count n, Count widest_panel) {
   const std::optional<Grid> grid{std::in_place};
   const auto schedule_for = [&](bool whole, bool overlap) {
     Tuning tuning{.shapes = common_shapes(world, engine)};
+    tuning.shapes.widest_panel = widest_panel;
     tuning.shapes.overlaps = overlap;
     if (!whole) tuning.shapes.strip_values = 0;
     return Schedule{{n, n}, tuning};

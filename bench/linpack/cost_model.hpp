@@ -33,7 +33,7 @@ struct Rates {
 };
 
 /// From four profiled solves of order `n` by this member alone; `world` has no other.
-Rates measure_rates(World& world, const Engine& engine, Count n);
+Rates measure_rates(World& world, const Engine& engine, Count n, Count widest_panel);
 
 /// Plays the solver's schedule through, with a clock for each lane of each grid column. It has no constant
 /// that was fitted to a run of several ranks.

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <iostream>
+#include <map>
 
 #include "backend/gpu/backend.hpp"
 #include "backend/gpu/linalg/linalg.hpp"
@@ -37,27 +38,36 @@ void compare(World& world, const Engine& engine, const Problem& problem, double 
             << std::flush;
 }
 
-void predict(const Rates& rates, const LinalgShapes& shapes, Count free_bytes, double dgemm) {
+Rates measure_and_show(World& world, const Engine& engine, Count n, Count width) {
+  const Rates rates = measure_rates(world, engine, n, width);
+  std::cout << text(
+      "  (panels up to {}: update {:.1f}, triangular {:.1f} TFLOP/s; us a column, alone + beside an "
+      "update: whole {:.1f} + {:.1f}, stepped {:.1f} + {:.1f})\n",
+      width, rates.update / 1e12, rates.triangular / 1e12, 1e6 * rates.whole_column,
+      1e6 * rates.whole_crowding, 1e6 * rates.stepped_column, 1e6 * rates.stepped_crowding);
+  return rates;
+}
+
+/// Kernel rates come from solves of order `n`, with panels as wide as each grid's.
+void predict(World& world, const Engine& engine, Count n, Count free_bytes, double dgemm) {
   std::cout
-      << text(
-             "\nMeasured: update {:.1f} and triangular solve {:.1f} TFLOP/s; a panel's column {:.1f} us "
-             "whole and "
-             "{:.1f} us stepped, {:.1f} and {:.1f} us more beside an update\n",
-             rates.update / 1e12, rates.triangular / 1e12, 1e6 * rates.whole_column,
-             1e6 * rates.stepped_column, 1e6 * rates.whole_crowding, 1e6 * rates.stepped_crowding)
-      << "Predicted, with 8 GPUs a host; 370 GB/s inside it, 45 GB/s a GPU between hosts, 10 us a hop:\n"
+      << "\nPredicted, with 8 GPUs a host; 370 GB/s inside it, 45 GB/s a GPU between hosts, 10 us a hop:\n"
          "   GPUs     grid        N  seconds  of DGEMM\n";
   constexpr int host_gpus = 8;
   constexpr Link inside{10e-6, 370e9};
   constexpr Link between{10e-6, 45e9};
+  const LinalgShapes shapes = common_shapes(world, engine);
+  std::map<Count, Rates> by_width;
   for (const int gpus : {1, 8, 64, 512}) {
     const GridShape grid = squarest_grid(gpus);
     Problem problem{.nb = automatic_block, .p = grid.p, .q = grid.q};
     problem.n =
         tidy_order(largest_fitting_order(problem, shapes, usable_bytes(free_bytes, grid)), problem.nb);
-    const double seconds =
-        predict_seconds({problem, {shapes, default_split(problem)}}, rates,
-                        {grid.q <= host_gpus ? inside : between, gpus <= host_gpus ? inside : between});
+    const Schedule schedule{problem, {shapes, default_split(problem)}};
+    const Count width = schedule.widest();
+    if (!by_width.contains(width)) by_width[width] = measure_and_show(world, engine, n, width);
+    const Network network{grid.q <= host_gpus ? inside : between, gpus <= host_gpus ? inside : between};
+    const double seconds = predict_seconds(schedule, by_width[width], network);
     std::cout << text("{:7} {:3} x {:<2} {:8} {:8.1f} {:8.1f}%\n", gpus, grid.p, grid.q, problem.n, seconds,
                       100 * operations(problem.n) / seconds / (gpus * dgemm));
   }
@@ -87,7 +97,7 @@ void run_on(World& world, std::vector<Count> orders) {
   if (getrusage(RUSAGE_SELF, &usage) != 0) throw InternalError{"cannot read the use of host memory"};
   std::cout << text("Host memory at its peak: {}\n", describe_bytes(usage.ru_maxrss * kibibyte));
 
-  predict(measure_rates(world, engine, orders.front()), shapes, free_bytes, dgemm);
+  predict(world, engine, orders.front(), free_bytes, dgemm);
 }
 
 void run(const std::vector<Count>& orders) {

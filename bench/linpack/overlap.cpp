@@ -98,7 +98,8 @@ void compare(const Problem& problem, const std::vector<int>& cores) {
   Rates rates;
   world::run_threads(1, [&](World& world) {
     const auto device = open_on_own_core(*cpu::make_backend({}), world, cores);
-    rates = measure_rates(world, Engine{*device, cpu::make_linalg}, problem.n / 2);
+    const Engine engine{*device, cpu::make_linalg};
+    rates = measure_rates(world, engine, problem.n / 2, common_shapes(world, engine).widest_panel);
   });
 
   // So slow that a rank's 8 N^2 / 2 bytes of panels and rows, by its share, take half as long as its updates.

@@ -23,7 +23,7 @@ class Layout : public testing::Test {
   std::mt19937_64 random{11};
 };
 
-constexpr LinalgShapes large_gpu{2048, 256, 32, Count{132} * 512 * 32, 300'000, 64 * mebibyte, 16384};
+constexpr LinalgShapes large_gpu{2048, 256, 32, Count{132} * 512 * 32, 100'000, 64 * mebibyte, 16384};
 
 TEST_F(Layout, AxisAgreesWithDealingOutOneByOne) {
   for (int round = 0; round < 200; ++round) {

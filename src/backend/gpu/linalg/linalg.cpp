@@ -23,8 +23,8 @@ class GpuLinalg final : public Linalg {
             .narrowest_panel = 256,
             .widest_strip = Strip::widest,
             .strip_values = whole_.capacity(),
-            // 8 bytes a row at 100 GB/s match a small collective and a launch, some 25 us.
-            .gathered_rows = 300'000,
+            // 8 bytes a row at 50 GB/s match what a column costs when stepped: some 16 us more.
+            .gathered_rows = 100'000,
             .staging_bytes = 64 * mebibyte,
             .ceiling_order = 16384};
   }
