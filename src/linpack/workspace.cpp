@@ -101,7 +101,7 @@ Panel Workspace::panel(const Step& step, std::size_t step_number) const {
   double* const after_top = run + width * padded(width);
   return {.step = step,
           .top = {run, width, width, padded(width)},
-          .pivots = static_cast<Count*>(static_cast<void*>(after_top)),
+          .pivots = reinterpret_cast<Count*>(after_top),
           .lower = {after_top + padded(width), my_rows, width, stride, Order::by_columns},
           .values = panel_values(width, stride)};
 }

@@ -31,7 +31,7 @@ class Workspace {
   /// What the constructor allocates on the device.
   static Count bytes_for(const Schedule& schedule, GridPosition me);
 
-  Workspace(Device& device, const Schedule& schedule, GridPosition me);
+  Workspace(Device& device, const Schedule& plan, GridPosition me);
 
   /// Touches all of the memory, so that no page is first mapped while the clock runs.
   void clear(Stream& stream) const { stream.fill(memory_.data(), std::byte{0}, memory_.bytes()); }

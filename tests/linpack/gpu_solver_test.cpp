@@ -12,7 +12,7 @@ class GpuSolver : public testing::Test {
  protected:
   void SetUp() override { SKIP_WITHOUT_GPU(); }
 
-  std::unique_ptr<Backend> backend = gpu::make_backend({});
+  std::unique_ptr<Backend> backend_ = gpu::make_backend({});
 };
 
 TEST_F(GpuSolver, SolvesAsLapackDoes) {
@@ -20,14 +20,14 @@ TEST_F(GpuSolver, SolvesAsLapackDoes) {
   for (const Count strip : {3, 4, 8, 13, 16, 32}) {
     for (const bool whole : {true, false}) trials.push_back({{601, 32}, narrow(200, strip, 0.5, whole)});
   }
-  expect_as_lapack(*backend, gpu::make_linalg, trials);
+  expect_as_lapack(*backend_, gpu::make_linalg, trials);
 }
 
 TEST_F(GpuSolver, ResidualIsWithinTenTimesLapacks) {
-  expect_residual_near_lapacks(*backend, gpu::make_linalg, 6000);
+  expect_residual_near_lapacks(*backend_, gpu::make_linalg, 6000);
 }
 
-TEST_F(GpuSolver, NeverPassesADamagedMatrix) { expect_damage_is_caught(*backend, gpu::make_linalg, 1, 1); }
+TEST_F(GpuSolver, NeverPassesADamagedMatrix) { expect_damage_is_caught(*backend_, gpu::make_linalg, 1, 1); }
 
 }  // namespace
 }  // namespace shakedown::linpack::test

@@ -17,10 +17,10 @@ namespace {
 
 class Layout : public testing::Test {
  protected:
-  Count up_to(Count most) { return std::uniform_int_distribution<Count>{1, most}(random); }
+  Count up_to(Count most) { return std::uniform_int_distribution<Count>{1, most}(random_); }
   Axis any_axis() { return {.block = up_to(9), .ranks = static_cast<int>(up_to(5))}; }
 
-  std::mt19937_64 random{11};
+  std::mt19937_64 random_{11};
 };
 
 constexpr LinalgShapes large_gpu{2048, 256, 32, Count{132} * 512 * 32, 100'000, 64 * mebibyte, 16384};
@@ -110,7 +110,7 @@ TEST_F(Layout, RowPlansKeepEveryRowOnce) {
       for (Count row = 0; row < axis.seen_by(rank).local({first, n}).size(); ++row)
         ids.push_back(rank * stride + row);
     }
-    std::ranges::shuffle(ids, random);
+    std::ranges::shuffle(ids, random_);
     const auto pivots = std::span{ids}.first(columns.size());
 
     std::vector<RowPlan> plans;

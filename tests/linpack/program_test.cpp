@@ -25,29 +25,29 @@ class Linpack : public testing::Test {
   Outcome linpack(Words words, int processes = 0) {
     return start({"shakedown", "linpack"}, std::move(words), processes);
   }
-  [[nodiscard]] nlohmann::json record() const { return read_record(folder.file("record.json")); }
+  [[nodiscard]] nlohmann::json record() const { return read_record(folder_.file("record.json")); }
   [[nodiscard]] nlohmann::json result() const { return record()["results"].at(0); }
 
-  TempFolder folder;
+  TempFolder folder_;
 
  private:
   Outcome start(Words command, Words words, int processes) {
     command.insert(command.end(), {"--backend", "cpu", "--record", "record.json"});
     command.insert(command.end(), std::make_move_iterator(words.begin()),
                    std::make_move_iterator(words.end()));
-    return run({.words = command, .processes = processes, .folder = folder.path()});
+    return run({.words = command, .processes = processes, .folder = folder_.path()});
   }
 };
 
 TEST_F(Linpack, WritesTheReportThatParsersRead) {
-  folder.write("HPL.out", "an older run");
+  folder_.write("HPL.out", "an older run");
   const Outcome outcome = rochpl({"-N", "200", "-NB", "16", "-P", "2", "-Q", "2"});
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(
       outcome.out,
       ContainsRegex("\nFinal Score:    [0-9]\\.[0-9]{4}e[-+][0-9]+ GFLOPS \nResidual Check: PASSED \n"));
 
-  const std::string report = read_file(folder.file("HPL.out"));
+  const std::string report = read_file(folder_.file("HPL.out"));
   EXPECT_THAT(report, AllOf(HasSubstr("\nN      :     200 \nNB     :      16 \nPMAP   : Column-major"),
                             Not(HasSubstr("older"))));
   const std::string time = R"(\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4})";
@@ -78,17 +78,17 @@ TEST_F(Linpack, RecordsTheScoreAndTheProfile) {
               (2.0 / 3 * 500 + 1.5) * 500 * 500 / 1e9, 1e-9);
   EXPECT_GT(solve["phase_seconds"]["update"], 0);
   SKIP_UNLESS(has_schema_checker(), "jsonschema is not installed");
-  EXPECT_TRUE(follows_schema(folder.file("record.json")));
+  EXPECT_TRUE(follows_schema(folder_.file("record.json")));
 }
 
 TEST_F(Linpack, SweepsGridsUnderMpiWithIdleRanks) {
   SKIP_WITHOUT_MPI();
-  folder.write("HPL.dat", dat_with({{7, "2"}, {8, "8 1"}, {10, "3"}, {11, "2 1 3"}, {12, "2 2 1"}}, "\r\n"));
+  folder_.write("HPL.dat", dat_with({{7, "2"}, {8, "8 1"}, {10, "3"}, {11, "2 1 3"}, {12, "2 2 1"}}, "\r\n"));
   const Outcome outcome = rochpl({}, 4);
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out,
               AllOf(HasSubstr("6 tests completed and passed"), HasSubstr("2 of 4 ranks were idle")));
-  EXPECT_FALSE(std::filesystem::exists(folder.file("report.txt")));
+  EXPECT_FALSE(std::filesystem::exists(folder_.file("report.txt")));
 }
 
 TEST_F(Linpack, CombinesProcessesAndThreads) {
@@ -106,7 +106,7 @@ TEST_F(Linpack, RefusesAGridLargerThanTheJob) {
 }
 
 TEST_F(Linpack, FailsAResidualOverTheThreshold) {
-  const Outcome outcome = linpack({"-i", folder.write("in.dat", dat_with({{13, "1e-9"}}))});
+  const Outcome outcome = linpack({"-i", folder_.write("in.dat", dat_with({{13, "1e-9"}}))});
   EXPECT_EQ(outcome.status, 7);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("...... FAILED"), HasSubstr("1 tests completed and failed")));
   EXPECT_EQ(record()["status"], "fail");
@@ -121,7 +121,7 @@ TEST_F(Linpack, CatchesOneRankThatComputesWrongly) {
 }
 
 TEST_F(Linpack, BurnInCatchesALateFaultEvenUnchecked) {
-  const Outcome outcome = linpack({"-i", folder.write("in.dat", dat_with({{13, "-1"}})), "--duration", "1s",
+  const Outcome outcome = linpack({"-i", folder_.write("in.dat", dat_with({{13, "-1"}})), "--duration", "1s",
                                    "--inject", "corrupt:rank=0,after=8"});
   EXPECT_EQ(outcome.status, 7) << outcome.err;
   EXPECT_THAT(record()["findings"].at(0)["summary"].get<std::string>(),
@@ -129,7 +129,7 @@ TEST_F(Linpack, BurnInCatchesALateFaultEvenUnchecked) {
 }
 
 TEST_F(Linpack, CallsARunWithoutAThresholdUnchecked) {
-  const Outcome outcome = rochpl({"-i", folder.write("in.dat", dat_with({{13, "0"}}))});
+  const Outcome outcome = rochpl({"-i", folder_.write("in.dat", dat_with({{13, "0"}}))});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("1 tests completed without checking,"), Not(HasSubstr("PASSED"))));
   EXPECT_EQ(result()["status"], "unchecked");
@@ -161,18 +161,18 @@ TEST_F(Linpack, SizesTheMatrixAndTheGridItself) {
 }
 
 TEST_F(Linpack, SaysWhichOrderWouldFitAndKeepsTheOldReport) {
-  folder.write("HPL.out", "an older run");
+  folder_.write("HPL.out", "an older run");
   const Outcome outcome = rochpl({"-N", "9000000"});
   EXPECT_EQ(outcome.status, 5);
   EXPECT_THAT(outcome.err, ContainsRegex("N=[1-9][0-9]+ would fit"));
-  EXPECT_EQ(read_file(folder.file("HPL.out")), "an older run");
+  EXPECT_EQ(read_file(folder_.file("HPL.out")), "an older run");
 }
 
 TEST_F(Linpack, RefusesBadInputByName) {
   const std::string itself = dat_with({{3, "itself.dat"}, {4, "8"}});
-  folder.write("itself.dat", itself);
-  folder.write("huge.dat", dat_with() + std::string(1'000'000, '\n'));
-  folder.write("lost.dat", dat_with({{3, "no/such/folder"}, {4, "8"}}));
+  folder_.write("itself.dat", itself);
+  folder_.write("huge.dat", dat_with() + std::string(1'000'000, '\n'));
+  folder_.write("lost.dat", dat_with({{3, "no/such/folder"}, {4, "8"}}));
   const std::vector<std::pair<Words, std::string>> cases{
       {{}, "'HPL.dat': cannot be read"},
       {{"-i", "."}, "cannot be read"},
@@ -194,7 +194,7 @@ TEST_F(Linpack, RefusesBadInputByName) {
     EXPECT_EQ(outcome.status, 255) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr(reason));
   }
-  EXPECT_EQ(read_file(folder.file("itself.dat")), itself);
+  EXPECT_EQ(read_file(folder_.file("itself.dat")), itself);
 }
 
 }  // namespace

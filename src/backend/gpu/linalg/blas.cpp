@@ -41,7 +41,7 @@ std::string Blas::library() const {
   return text("{} {}.{}.{}", blas::library_name, number / 10000, number / 100 % 100, number % 100);
 }
 
-void Blas::subtract_product(MatrixView c, MatrixView a, MatrixView b) {
+void Blas::subtract_product(MatrixView c, MatrixView a, MatrixView b) const {
   if (c.empty() || a.empty()) return;
   if (c.columns == 1) {
     const auto step = [](MatrixView vector) {
@@ -61,7 +61,7 @@ void Blas::subtract_product(MatrixView c, MatrixView a, MatrixView b) {
                    c.data, dimension(c.stride)));
 }
 
-void Blas::solve_upper(MatrixView u, double* x) {
+void Blas::solve_upper(MatrixView u, double* x) const {
   check(blas::solve_lower_transposed(handle(), dimension(u.rows), u.data, dimension(u.stride), x));
 }
 

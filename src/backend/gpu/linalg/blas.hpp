@@ -20,8 +20,8 @@ class Blas {
   explicit Blas(Stream& stream);
 
   [[nodiscard]] std::string library() const;
-  void subtract_product(MatrixView c, MatrixView a, MatrixView b);
-  void solve_upper(MatrixView u, double* x);
+  void subtract_product(MatrixView c, MatrixView a, MatrixView b) const;
+  void solve_upper(MatrixView u, double* x) const;
 
   /// Selects the stream's device on this thread.
   [[nodiscard]] blas::Handle handle() const;

@@ -81,8 +81,8 @@ class GpuLinalg final : public Linalg {
 
 bool forbid_fp64_emulation() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started
-  return std::ranges::all_of(blas::emulation_switches,
-                             [](const char* name) { return setenv(name, "0", 1) == 0; });
+  const auto turn_off = [](const char* name) { return setenv(name, "0", 1) == 0; };
+  return std::ranges::all_of(blas::emulation_switches, turn_off);
 }
 
 std::unique_ptr<Linalg> make_linalg(Device& device, Stream& stream) {

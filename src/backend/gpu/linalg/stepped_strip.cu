@@ -118,7 +118,7 @@ SteppedStrip::SteppedStrip(GpuDevice& device, Stream& stream)
 
 void SteppedStrip::step(const Strip& piece, Count column, const Offer* offers, int ranks, Offer* mine) {
   const auto blocks = static_cast<unsigned>(std::min<Count>(divide_up(piece.rows, threads), max_blocks));
-  auto* const tally = static_cast<Tally*>(static_cast<void*>(tally_.data()));
+  auto* const tally = reinterpret_cast<Tally*>(tally_.data());
   step_kernel<<<blocks, threads, 0, select(stream_)>>>(piece, column, offers, ranks, mine, tally);
   check_launch();
 }

@@ -161,7 +161,7 @@ WholeStrip::WholeStrip(GpuDevice& device, Stream& stream)
 Count WholeStrip::capacity() const { return Count{most_blocks_} * threads * values_per_thread; }
 
 void WholeStrip::factor(const Strip& strip) {
-  auto* const boxes = static_cast<Mailbox*>(static_cast<void*>(mailboxes_.data()));
+  auto* const boxes = reinterpret_cast<Mailbox*>(mailboxes_.data());
   const auto launch = [&](auto kernel, int width) {
     const Count blocks = divide_up(strip.rows * strip.pieces, threads * values_per_thread / width);
     if (blocks > most_blocks_) throw std::length_error{"a strip is too tall for the GPU's registers"};
