@@ -82,7 +82,8 @@ class Playthrough {
     const double shared = std::ranges::max(clocks_, {}, &Clocks::urgent).urgent +
                           network_.along_row.collective(0, problem_.q) +
                           network_.along_row.collective((rows + width) * width * value_bytes, problem_.q);
-    for (Clocks& clock : clocks_) clock.urgent = shared;
+    const double compared = link.collective(problem_.p * width * value_bytes, problem_.p);
+    for (Clocks& clock : clocks_) clock.urgent = shared + compared;
   }
 
   void update(int column, Range panel, Range next) {

@@ -40,10 +40,14 @@ class Planner {
 
     const int threads = ranks_in_process(request.sweep);
     for (const GridShape grid : request.sweep.grids) {
-      if (!options_.dry_run) require_ranks(grid, threads);
+      if (starts_ranks(request.sweep)) require_ranks(grid, threads, request.sweep.grids_origin);
       request.maps.push_back(map_of(grid, request.sweep.by_columns, local_processes_ * threads));
     }
-    return {request, {.threads = threads, .devices = options_.devices, .measures = !options_.dry_run}};
+    return {request,
+            {.threads = threads,
+             .devices = options_.devices,
+             .measures = !options_.dry_run,
+             .files = {file.value_or(""), request.sweep.destination.file}}};
   }
 
  private:
@@ -126,12 +130,17 @@ class Planner {
     return options_.p ? GridShape{side, ranks / side} : GridShape{ranks / side, side};
   }
 
+  /// A dry run does so only to choose N.
+  [[nodiscard]] bool starts_ranks(const Sweep& sweep) const {
+    return !options_.dry_run || sweep.orders.empty();
+  }
+
   /// A lone process starts a rank for each place in the largest grid.
   [[nodiscard]] int ranks_in_process(const Sweep& sweep) const {
     Count needed = std::ranges::max(sweep.grids, {}, &GridShape::ranks).ranks();
     if (options_.p && options_.q) needed = Count{*options_.p} * *options_.q;
     const Count threads = given_threads() ? given_threads().value_or(1) : needed;
-    if (threads > most_ranks_in_process && !options_.dry_run) {
+    if (threads > most_ranks_in_process && starts_ranks(sweep)) {
       throw UsageError{
           "{} ranks are too many for one process, which takes {}; start more with mpirun or srun", threads,
           most_ranks_in_process};
@@ -139,12 +148,11 @@ class Planner {
     return static_cast<int>(std::min(threads, linpack::largest_grid));
   }
 
-  void require_ranks(GridShape grid, int threads) const {
+  void require_ranks(GridShape grid, int threads, const std::string& origin) const {
     const Count ranks = Count{threads} * world_.members();
     if (grid.ranks() <= ranks) return;
-    const std::string source = input_file() ? quote(input_file().value_or("")) + " has" : "-P and -Q make";
-    throw UsageError{"HPL ERROR: {} a {} x {} grid, which needs {} ranks, but the job has {}",
-                     source,
+    throw UsageError{"HPL ERROR: {}: a {} x {} grid needs {} ranks, but the job has {}",
+                     origin,
                      grid.p,
                      grid.q,
                      grid.ranks(),

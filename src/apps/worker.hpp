@@ -32,6 +32,8 @@ struct RankLayout {
   std::vector<int> devices;
   /// False for a dry run that needs the devices: it leaves no record and has no verdict.
   bool measures = true;
+  /// What the program reads or writes by name; the record must not replace any of it.
+  std::vector<std::string> files;
 };
 
 /// What one measuring thread is given. It drives the ranks from member() * devices.size() on.

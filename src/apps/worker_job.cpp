@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <exception>
+#include <filesystem>
 
 #include "base/print.hpp"
 #include "base/version.hpp"
@@ -11,6 +12,18 @@
 #include "world/call_watch.hpp"
 
 namespace shakedown::apps {
+namespace {
+
+void require_own_file(const std::filesystem::path& record, const std::vector<std::string>& others) {
+  const auto resolved = [](const std::filesystem::path& path) { return weakly_canonical(absolute(path)); };
+  for (const std::string& other : others) {
+    if (!other.empty() && resolved(other) == resolved(record)) {
+      throw UsageError{"--record: this run needs {} for something else", quote(other)};
+    }
+  }
+}
+
+}  // namespace
 
 bool Job::start(World& world) {
   const Stopwatch preparing;
@@ -55,6 +68,8 @@ void Job::prepare(World& world) {
   }
   world.together([&] {
     if (failure) std::rethrow_exception(failure);
+    if (world.leads() && layout_ && parts_.options.record)
+      require_own_file(*parts_.options.record, layout_->files);
   });
 
   using Shape = std::array<int, 2>;

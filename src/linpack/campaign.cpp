@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <ranges>
 
+#include "linpack/product_rate.hpp"
 #include "linpack/scribe.hpp"
 #include "linpack/sizing.hpp"
 
@@ -46,28 +48,37 @@ class Campaign {
     });
   }
 
-  void size_problems() {
-    const Count free_bytes = std::ranges::min(world_.all_gather(site_.device.free_bytes()));
-    if (request_.automatic) request_.sweep.orders = {choose_order(*request_.automatic, free_bytes)};
-    world_.together([&] { require_fit(request_.sweep, shapes_, free_bytes); });
+  /// All members call. The least on any rank of the grid; an idle rank needs none.
+  Count free_bytes(GridShape grid) {
+    const std::vector<Count> all = world_.all_gather(site_.device.free_bytes());
+    return std::ranges::min(all | std::views::take(grid.ranks()));
   }
 
-  Count choose_order(const AutomaticOrder& wish, Count free_bytes) {
-    const GridShape grid = request_.sweep.grids.front();
-    Problem problem{.nb = request_.sweep.blocks.front(), .p = grid.p, .q = grid.q};
-    const auto bytes =
-        static_cast<Count>(wish.memory_share * static_cast<double>(usable_bytes(free_bytes, grid)));
-    Count n = std::max<Count>(largest_fitting_order(problem, shapes_, bytes), 1);
+  void check_fit(GridShape grid, std::span<const Count> blocks, Count n) {
+    const Count free = free_bytes(grid);
+    world_.together([&] {
+      for (const Count nb : blocks)
+        require_fit({n, nb, grid.p, grid.q}, shapes_, free, request_.sweep.orders_origin);
+    });
+  }
+
+  void size_problems() {
+    Sweep& sweep = request_.sweep;
+    if (request_.automatic) sweep.orders = {choose_order(*request_.automatic, sweep.grids.front())};
+    for (const GridShape grid : sweep.grids) check_fit(grid, sweep.blocks, std::ranges::max(sweep.orders));
+  }
+
+  Count choose_order(const AutomaticOrder& wish, GridShape grid) {
+    const Problem problem{.nb = request_.sweep.blocks.front(), .p = grid.p, .q = grid.q};
+    const double bytes = wish.memory_share * static_cast<double>(usable_bytes(free_bytes(grid), grid));
+    Count n = largest_fitting_order(problem, shapes_, static_cast<Count>(bytes));
     if (wish.seconds) {
-      // A solve of some 10^10 operations a rank tells the rate; the real one will be somewhat faster.
-      problem.n = std::min(n, static_cast<Count>(2560 * std::cbrt(grid.ranks())));
-      use_grid(request_.maps.front());
-      const double seconds =
-          Solver{world_, engine_, grid_, schedule_for(problem)}.solve({.check = false}).seconds;
-      n = std::min(
-          n, static_cast<Count>(static_cast<double>(problem.n) * std::cbrt(1.2 * *wish.seconds / seconds)));
+      constexpr double efficiency = 0.9;
+      const double affordable =
+          *wish.seconds * efficiency * probe_product_rate(world_, engine_, grid.ranks());
+      n = std::min(n, static_cast<Count>(std::cbrt(1.5 * affordable)));
     }
-    return tidy_order(n, problem.nb);
+    return tidy_order(std::max<Count>(n, 1), problem.nb);
   }
 
   [[nodiscard]] Schedule schedule_for(const Problem& problem) const {
@@ -104,9 +115,13 @@ class Campaign {
       if (scribe_) scribe_->begin_result(run, schedule, library_);
       if (schedule.widest() > warmed_width_) warm_up(world_, engine_, grid_, schedule);
       warmed_width_ = std::max(warmed_width_, schedule.widest());
-      if (!solver) solver.emplace(world_, engine_, grid_, schedule);
+      if (!solver) {
+        // Again, now that the libraries have taken their share.
+        check_fit({run.problem.p, run.problem.q}, {&run.problem.nb, 1}, run.problem.n);
+        solver.emplace(world_, engine_, grid_, schedule);
+      }
       solve_for_one_result(*solver);
-      tell([](Scribe& scribe) { scribe.end_result(); });
+      if (scribe_) scribe_->end_result();
     }
   }
 

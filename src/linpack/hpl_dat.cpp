@@ -44,9 +44,11 @@ class Reader {
     Sweep sweep;
     sweep.destination = destination();
     sweep.orders = list({"N", 1, largest_order}, count_of("N"));
+    sweep.orders_origin = place();
     sweep.blocks = list({"NB", 1}, count_of("NB"));
     sweep.by_columns = list({"PMAP"}, 1).front() == 1;
     sweep.grids = grids();
+    sweep.grids_origin = place();
     sweep.threshold = threshold();
 
     sweep.pfacts = choices({"PFACT"}, 2, sweep.pfacts.front());
@@ -93,10 +95,11 @@ class Reader {
     return lines_[next_++];
   }
 
-  /// About the line last taken.
-  [[nodiscard]] std::string located(const std::string& remark) const {
-    return text("{} line {}: {}", quote(file_), lines_[next_ - 1].number, remark);
+  /// Of the line last taken.
+  [[nodiscard]] std::string place() const {
+    return text("{} line {}", quote(file_), lines_[next_ - 1].number);
   }
+  [[nodiscard]] std::string located(const std::string& remark) const { return place() + ": " + remark; }
   [[noreturn]] void refuse(const std::string& reason) const {
     throw UsageError{"HPL ERROR: {}", located(reason)};
   }
@@ -126,7 +129,24 @@ class Reader {
     if (found.empty())
       refuse(text("{} must be a number, not {}", field.name, quote(lines_[next_ - 1].words.front())));
     if (std::ssize(found) < count) refuse(shortfall(field, count, std::ssize(found)));
+    if (field.name == "N") look_for_spaced_thousands(count);
     return found;
+  }
+
+  /// "10 000" is not N=10 and a surplus value. "45 312" may be either.
+  void look_for_spaced_thousands(Count count) {
+    const std::vector<std::string_view>& words = lines_[next_ - 1].words;
+    const auto digits = [](std::string_view word) {
+      return std::min(word.find_first_not_of("0123456789"), word.size());
+    };
+    for (Count next = 1; next <= count && next < std::ssize(words); ++next) {
+      if (digits(words[next - 1]) > 3 || digits(words[next]) != 3) continue;
+      const std::string pair = quote(text("{} {}", words[next - 1], words[next]));
+      if (words[next].starts_with('0'))
+        refuse(text("N must be a whole number in plain digits, not {}", pair));
+      if (next == count)
+        warnings_.push_back(located(text("{} is read as two values, and the second is surplus", pair)));
+    }
   }
 
   Count count_of(std::string_view name) {

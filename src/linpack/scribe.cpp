@@ -31,9 +31,11 @@ void Scribe::begin_result(const Run& run, const Schedule& schedule, const std::s
                          .split = schedule.tuning().split,
                          .device_bytes = bytes_per_rank(run.problem, schedule.tuning().shapes)}};
   if (p * q == 1) planned_.notes.emplace_back("One rank: no link was used");
-  if (p * q < job_ranks_) {
+  const Count blocks = divide_up(n, nb);
+  const Count idle = job_ranks_ - std::min<Count>(p, blocks) * std::min<Count>(q, blocks);
+  if (idle > 0) {
     planned_.notes.push_back(
-        text("{} of {} ranks were idle, and are untested", job_ranks_ - p * q, job_ranks_));
+        text("{} of {} ranks held none of the matrix, and are untested", idle, job_ranks_));
   }
   number_ = recorder_.add(planned_);
   kept_.reset();
@@ -94,12 +96,12 @@ void Scribe::end_solve(const Outcome& outcome, bool repeatable, std::optional<do
 
   if (request_.score_lines) std::cout << report_score(solve);
   printer_.print(report_solve(solve, outcome.started, outcome.started + std::lround(outcome.seconds)));
+  // After every solve, since a burn-in is often ended by hand.
+  if (kept_->burn_in) printer_.print(report_burn_in(*kept_->burn_in));
 }
 
 void Scribe::end_result() {
-  if (!kept_) return;
-  store(*kept_);
-  if (kept_->burn_in) printer_.print(report_burn_in(*kept_->burn_in));
+  if (kept_) store(*kept_);
 }
 
 void Scribe::finish() { printer_.print(report_summary(tally_, request_.sweep.checks())); }

@@ -37,22 +37,21 @@ Count largest_fitting_order(Problem problem, const LinalgShapes& shapes, Count b
 
 Count tidy_order(Count n, Count nb) { return n >= 16 * nb ? round_down(n, nb) : n; }
 
-void require_fit(const Sweep& sweep, const LinalgShapes& shapes, Count free_bytes) {
-  for (const GridShape grid : sweep.grids) {
-    for (const Count nb : sweep.blocks) {
-      const Problem problem{std::ranges::max(sweep.orders), nb, grid.p, grid.q};
-      const Count needed = bytes_per_rank(problem, shapes);
-      if (needed <= free_bytes) continue;
-      throw CannotRun{"N={} with NB={} on a {} x {} grid needs {} on a rank, but {} is free; N={} would fit",
-                      problem.n,
-                      nb,
-                      grid.p,
-                      grid.q,
-                      describe_bytes(needed),
-                      describe_bytes(free_bytes),
-                      tidy_order(largest_fitting_order(problem, shapes, usable_bytes(free_bytes, grid)), nb)};
-    }
-  }
+void require_fit(const Problem& problem, const LinalgShapes& shapes, Count free_bytes,
+                 std::string_view origin) {
+  const Count needed = bytes_per_rank(problem, shapes);
+  if (needed <= free_bytes) return;
+  const Count fitting =
+      largest_fitting_order(problem, shapes, usable_bytes(free_bytes, {problem.p, problem.q}));
+  throw CannotRun{"{}: N={} with NB={} on a {} x {} grid needs {} on a rank, but {} is free; N={} would fit",
+                  origin,
+                  problem.n,
+                  problem.nb,
+                  problem.p,
+                  problem.q,
+                  describe_bytes(needed),
+                  describe_bytes(free_bytes),
+                  tidy_order(fitting, problem.nb)};
 }
 
 }  // namespace shakedown::linpack

@@ -22,7 +22,8 @@ Count largest_fitting_order(Problem problem, const LinalgShapes& shapes, Count b
 /// `n`, rounded down to whole blocks unless that loses much.
 Count tidy_order(Count n, Count nb);
 
-/// Throws CannotRun, with an N that would fit, if any run of the sweep needs more than `free_bytes`.
-void require_fit(const Sweep& sweep, const LinalgShapes& shapes, Count free_bytes);
+/// Throws CannotRun, with an N that would fit, if `problem` needs more than `free_bytes`.
+void require_fit(const Problem& problem, const LinalgShapes& shapes, Count free_bytes,
+                 std::string_view origin);
 
 }  // namespace shakedown::linpack

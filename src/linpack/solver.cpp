@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "linpack/product_rate.hpp"
 #include "linpack/substitution.hpp"
 
 namespace shakedown::linpack {
@@ -100,30 +102,15 @@ std::optional<double> Solver::measure_product_rate(double seconds) {
     return std::nullopt;
   }
 
-  const Lane& lane = engine_.urgent;
-  const auto multiply = [&](const Workspace& work) {
-    const auto rows = [&](Count first, Count count) {
-      return work.matrix.block({first, first + count}, {0, order});
-    };
-    lane.linalg->subtract_product(rows(2 * depth, order), rows(depth, depth).transposed(), rows(0, depth));
-  };
-  on_grid("measuring DGEMM", [&](const Workspace& work, const Grid&) {
-    generate(work);
-    multiply(work);
-  });
+  on_grid("measuring DGEMM", [&](const Workspace& work, const Grid&) { generate(work); });
   world_.barrier();
   double rate = 0;
   on_grid("measuring DGEMM", [&](const Workspace& work, const Grid&) {
-    const Stopwatch clock;
-    for (Count done = 1; rate == 0 || clock.seconds() < seconds; ++done) {
-      multiply(work);
-      lane.stream->synchronize();
-      rate = static_cast<double>(2 * done * order * order * depth) / clock.seconds();
-    }
+    rate =
+        time_products(engine_.urgent, work.matrix.block({0, 2 * depth + order}, {0, order}), depth, seconds);
   });
-  double total = 0;
-  for (const double theirs : world_.all_gather(rate)) total += theirs;
-  return total;
+  const std::vector<double> rates = world_.all_gather(rate);
+  return std::reduce(rates.begin(), rates.end());
 }
 
 void warm_up(World& world, const Engine& engine, const std::optional<Grid>& grid, const Schedule& schedule) {

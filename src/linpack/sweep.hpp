@@ -39,6 +39,9 @@ struct Sweep {
   bool by_columns = true;
   std::vector<GridShape> grids;
   double threshold = 16;
+  // Where they were given, for messages.
+  std::string orders_origin = "-N";
+  std::string grids_origin = "-P and -Q";
 
   // HPL's tuning. It is echoed and multiplies the runs, but does not change the algorithm.
   std::vector<Count> pfacts{2};

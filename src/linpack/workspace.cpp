@@ -6,10 +6,11 @@
 namespace shakedown::linpack {
 namespace {
 
-/// A RowPlan has six lists, none longer than the panel is wide.
-constexpr Count row_lists_per_plan = 6;
 /// Narrower strips cost more in launches than they save.
 constexpr Count narrowest_whole_strip = 4;
+
+/// Room for the six lists of a RowPlan, or for the pivots of every grid row.
+Count list_entries(const Schedule& schedule) { return std::max(6, schedule.problem().p) * schedule.widest(); }
 
 Count panel_values(Count width, Count stride) { return (width + 1) * padded(width) + width * stride; }
 
@@ -52,7 +53,7 @@ Workspace::Workspace(const Schedule& plan, GridPosition me)
 Workspace::Workspace(Device& device, const Schedule& plan, GridPosition me) : Workspace{plan, me} {
   memory_ = Buffer<std::byte>{device, lay_out(nullptr)};
   lay_out(memory_.data());
-  host_lists = Buffer<Count>{device, row_lists_per_plan * plan.widest(), MemoryKind::pinned};
+  host_lists = Buffer<Count>{device, list_entries(plan), MemoryKind::pinned};
   host_values = Buffer<double>{device, std::max(matrix.columns, 3 * matrix.rows), MemoryKind::pinned};
 }
 
@@ -82,7 +83,7 @@ Count Workspace::lay_out(std::byte* base) {
   }
   live = carver.take<std::uint8_t>(all_rows);
   offers = carver.take<Offer>(p);
-  row_lists = carver.take<Count>(row_lists_per_plan * width);
+  row_lists = carver.take<Count>(list_entries(schedule));
   solution = carver.take<double>(my_columns);
   row_values = carver.take<double>(3 * my_rows);
   return carver.used();

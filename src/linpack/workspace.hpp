@@ -52,7 +52,7 @@ class Workspace {
   double* whole_strip = nullptr;  ///< the pieces of a strip, gathered
   std::uint8_t* live = nullptr;   ///< Strip::live
   Offer* offers = nullptr;        ///< one for each grid row
-  Count* row_lists = nullptr;     ///< a RowPlan's lists
+  Count* row_lists = nullptr;     ///< every grid row's pivots, then a RowPlan's lists
   double* solution = nullptr;     ///< x, for this rank's columns
   double* row_values = nullptr;   ///< three vectors, for this rank's rows
   Buffer<Count> host_lists;       ///< pivots on their way to the host, and row lists on their way back

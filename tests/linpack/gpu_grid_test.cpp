@@ -15,7 +15,7 @@ TEST(GpuGrid, AgreesOnPivotsColumnByColumnOverRealRanks) {
   SKIP_WITHOUT_GPU();
   const auto sharing = gpu::make_backend({.share_gpu = true});
   try {
-    expect_as_lapack(*sharing, gpu::make_linalg, {{{301, 24, 2, 2}, narrow(100, 16, 0.3, false)}});
+    expect_as_lapack(*sharing, gpu::make_linalg, {{{301, 24, 2, 2}, changing_method(301)}});
   } catch (const Error& refusal) {
     SKIP_UNLESS(refusal.status() != ExitStatus::cannot_run, refusal.what());
     throw;

@@ -2,7 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "backend/gpu/backend.hpp"
+#include "backend/gpu/linalg/linalg.hpp"
 #include "linpack/dat_fixture.hpp"
+#include "linpack/reference.hpp"
 #include "support/records.hpp"
 #include "support/skip.hpp"
 
@@ -12,7 +15,7 @@ namespace {
 using namespace shakedown::test;
 
 /// 1x2, 2x1, 2x2 and 3x2, in three panels.
-Outcome sweep_grids(int processes) {
+auto sweep_grids(int processes) {
   const TempFolder folder;
   const std::string file =
       folder.write("in.dat", dat_with({{6, "601"}, {8, "96"}, {10, "4"}, {11, "1 2 2 3"}, {12, "2 1 2 2"}}));
@@ -22,15 +25,16 @@ Outcome sweep_grids(int processes) {
 TEST(GpuLinpack, PassesOnRanksThatAreProcesses) {
   SKIP_WITHOUT_GPU();
   SKIP_WITHOUT_MPI();
-  const Outcome outcome = sweep_grids(6);
+  const auto outcome = sweep_grids(6);
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, testing::HasSubstr("4 tests completed and passed"));
 }
 
 TEST(GpuLinpack, PassesOnRanksThatAreThreads) {
   SKIP_WITHOUT_GPU();
-  const Outcome outcome = sweep_grids(0);
-  SKIP_UNLESS(outcome.status != 5, outcome.err);  // older libraries take one rank for each GPU and process
+  const auto outcome = sweep_grids(0);
+  SKIP_UNLESS(outcome.err.find("start one process for each rank") == std::string::npos,
+              outcome.err);  // older libraries take one rank for each GPU and process
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, testing::HasSubstr("4 tests completed and passed"));
 }
@@ -39,14 +43,24 @@ TEST(GpuLinpack, IgnoresARequestToEmulateFp64) {
   SKIP_WITHOUT_GPU();
   const auto residual = [](const std::map<std::string, std::string>& environment) {
     const TempFolder folder;
-    const Outcome outcome = run({.words = {"rochpl", "-N", "8192", "--record", "record.json"},
-                                 .environment = environment,
-                                 .folder = folder.path()});
+    const auto outcome = run({.words = {"rochpl", "-N", "8192", "--record", "record.json"},
+                              .environment = environment,
+                              .folder = folder.path()});
     EXPECT_EQ(outcome.status, 0) << outcome;
     return read_record(folder.file("record.json"))["results"].at(0)["residual"].get<double>();
   };
-  EXPECT_EQ(residual({{"CUBLAS_EMULATE_DOUBLE_PRECISION", "1"}, {"CUBLAS_EMULATION_STRATEGY", "eager"}}),
-            residual({}));
+  const std::map<std::string, std::string> request{{"CUBLAS_EMULATE_DOUBLE_PRECISION", "1"},
+                                                   {"CUBLAS_EMULATION_STRATEGY", "eager"}};
+  const double native = residual({});
+  EXPECT_EQ(residual(request), native);
+
+  // That shows nothing unless the request changes a solve that does not guard against it.
+  for (const auto& [name, value] : request) {
+    ASSERT_EQ(setenv(name.c_str(), value.c_str(), 1), 0);  // NOLINT(concurrency-mt-unsafe): no thread yet
+  }
+  const Solved unguarded =
+      solve_on_threads(*gpu::make_backend({}), gpu::make_linalg, {{{8192, 384}}}).front();
+  SKIP_UNLESS(unguarded.outcome.residual != native, "this BLAS does not emulate FP64 on request");
 }
 
 }  // namespace

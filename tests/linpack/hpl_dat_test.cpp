@@ -63,6 +63,9 @@ TEST(HplDat, RefusesWithLineAndReason) {
       {{{6, "large Ns"}}, 6, "'large'"},
       {{{6, "1,000 Ns"}}, 6, "'1,000'"},
       {{{6, "5e2 Ns"}}, 6, "'5e2'"},
+      {{{6, "10 000 Ns"}}, 6, "'10 000'"},
+      {{{6, "10\u00a0000"}}, 6, "'10 000'"},
+      {{{6, "10, 000"}}, 6, "'10, 000'"},
       {{{6, "10k"}}, 6, "'10k'"},
       {{{6, "100.5"}}, 6, "'100.5'"},
       {{{6, "99999999999999999999"}}, 6, "whole number"},
@@ -103,6 +106,12 @@ TEST(HplDat, WarnsOfAShortTuningList) {
   const HplDat read = parse_hpl_dat(dat_with({{14, "3"}, {15, "1 PFACTs (0=left)"}}), "in.dat");
   EXPECT_THAT(read.sweep.pfacts, ElementsAre(1, 1, 1));
   EXPECT_THAT(read.warnings, ElementsAre(HasSubstr("line 15")));
+}
+
+TEST(HplDat, WarnsOfWhatMayBeOneNumberWithASpace) {
+  EXPECT_THAT(parse_hpl_dat(dat_with({{6, "45 312 Ns"}}), "in.dat").warnings,
+              ElementsAre(HasSubstr("'45 312'")));
+  EXPECT_THAT(parse_hpl_dat(dat_with({{6, "4500 312 Ns"}}), "in.dat").warnings, ElementsAre());
 }
 
 // Whatever the bytes: a sweep that can be run, or a refusal, and never another exception.

@@ -86,9 +86,14 @@ TEST_F(Linpack, SweepsGridsUnderMpiWithIdleRanks) {
   folder_.write("HPL.dat", dat_with({{7, "2"}, {8, "8 1"}, {10, "3"}, {11, "2 1 3"}, {12, "2 2 1"}}, "\r\n"));
   const Outcome outcome = rochpl({}, 4);
   ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.out,
-              AllOf(HasSubstr("6 tests completed and passed"), HasSubstr("2 of 4 ranks were idle")));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("6 tests completed and passed"),
+                                 HasSubstr("2 of 4 ranks held none of the matrix")));
   EXPECT_FALSE(std::filesystem::exists(folder_.file("report.txt")));
+}
+
+TEST_F(Linpack, SaysWhenBlocksAreTooLargeToReachEveryRank) {
+  EXPECT_THAT(linpack({"-N", "100", "-P", "2", "-Q", "2"}).out,
+              HasSubstr("3 of 4 ranks held none of the matrix"));
 }
 
 TEST_F(Linpack, CombinesProcessesAndThreads) {
@@ -100,9 +105,10 @@ TEST_F(Linpack, CombinesProcessesAndThreads) {
 
 TEST_F(Linpack, RefusesAGridLargerThanTheJob) {
   SKIP_WITHOUT_MPI();
-  const Outcome outcome = rochpl({"-N", "37", "-P", "2", "-Q", "2"}, 2);
+  folder_.write("HPL.dat", dat_with({{11, "2"}, {12, "2"}}));
+  const Outcome outcome = rochpl({}, 2);
   EXPECT_EQ(outcome.status, 255);
-  EXPECT_THAT(outcome.err, HasSubstr("needs 4 ranks, but the job has 2"));
+  EXPECT_THAT(outcome.err, HasSubstr("'HPL.dat' line 12: a 2 x 2 grid needs 4 ranks, but the job has 2"));
 }
 
 TEST_F(Linpack, FailsAResidualOverTheThreshold) {
@@ -171,6 +177,7 @@ TEST_F(Linpack, SaysWhichOrderWouldFitAndKeepsTheOldReport) {
 TEST_F(Linpack, RefusesBadInputByName) {
   const std::string itself = dat_with({{3, "itself.dat"}, {4, "8"}});
   folder_.write("itself.dat", itself);
+  folder_.write("good.dat", dat_with());
   folder_.write("huge.dat", dat_with() + std::string(1'000'000, '\n'));
   folder_.write("lost.dat", dat_with({{3, "no/such/folder"}, {4, "8"}}));
   const std::vector<std::pair<Words, std::string>> cases{
@@ -178,6 +185,9 @@ TEST_F(Linpack, RefusesBadInputByName) {
       {{"-i", "."}, "cannot be read"},
       {{"-i", "huge.dat"}, "larger than 1 MB"},
       {{"-i", "itself.dat"}, "names itself"},
+      {{"-i", "good.dat", "--record", "./good.dat"}, "--record"},
+      {{"-N", "9", "--record", "HPL.out"}, "--record"},
+      {{"-N", "auto", "-P", "100", "-Q", "100", "--dry-run"}, "too many"},
       {{"-i", "lost.dat"}, "cannot write the report"},
       {{"-N", "5e2"}, "-N: '5e2'"},
       {{"-N", "0"}, "-N: '0'"},
@@ -195,6 +205,7 @@ TEST_F(Linpack, RefusesBadInputByName) {
     EXPECT_THAT(outcome.err, HasSubstr(reason));
   }
   EXPECT_EQ(read_file(folder_.file("itself.dat")), itself);
+  EXPECT_EQ(read_file(folder_.file("good.dat")), dat_with());
 }
 
 }  // namespace

@@ -87,6 +87,14 @@ std::vector<Solved> solve_on_threads(Backend& backend, const LinalgFactory& make
   return solved;
 }
 
+std::function<void(Tuning&)> changing_method(Count n) {
+  return [=](Tuning& tuning) {
+    narrow(48, Strip::widest, 0.3, true)(tuning);
+    tuning.shapes.gathered_rows = 2 * n / 3;
+    tuning.shapes.strip_values = 4 * n;
+  };
+}
+
 std::function<void(Tuning&)> narrow(Count panel, Count strip, double split, bool whole_strips) {
   return [=](Tuning& tuning) {
     tuning.shapes.widest_panel = panel;

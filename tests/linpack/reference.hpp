@@ -35,4 +35,7 @@ std::vector<Solved> solve_on_threads(Backend& backend, const LinalgFactory& make
 /// Panels and strips so narrow that a small matrix takes many steps, and portions of few columns.
 std::function<void(Tuning&)> narrow(Count panel, Count strip, double split, bool whole_strips);
 
+/// As on a large grid: strips are stepped at first, then gathered, and widen as rows run out.
+std::function<void(Tuning&)> changing_method(Count n);
+
 }  // namespace shakedown::linpack::test

@@ -5,6 +5,7 @@
 #include "backend/cpu/backend.hpp"
 #include "backend/cpu/linalg/linalg.hpp"
 #include "linpack/expectations.hpp"
+#include "platform/linalg_decorator.hpp"
 
 namespace shakedown::linpack::test {
 namespace {
@@ -31,7 +32,8 @@ TEST_P(EveryGrid, SolvesWithAnyPanelWidthAndStripMethod) {
   std::mt19937 random{static_cast<unsigned>(problem(0, 0).p * 10 + problem(0, 0).q)};
   const auto up_to = [&](Count most) { return std::uniform_int_distribution<Count>{1, most}(random); };
   std::vector<Trial> trials;
-  trials.reserve(12);
+  trials.reserve(13);
+  trials.push_back({problem(240, 10), changing_method(240)});
   for (int i = 0; i < 12; ++i) {
     const Problem shape{problem(up_to(90), up_to(20))};
     const Count panel = up_to(40);
@@ -63,6 +65,36 @@ INSTANTIATE_TEST_SUITE_P(Grids, DelayedStreams,
 
 TEST(Solver, ResidualIsWithinTenTimesLapacks) {
   expect_residual_near_lapacks(*cpu::make_backend({}), cpu::make_linalg, 1200);
+}
+
+/// Makes one grid row's first pivot another row that might have been chosen.
+class Dissenting final : public LinalgDecorator {
+ public:
+  Dissenting(Device& device, Stream& stream)
+      : LinalgDecorator{cpu::make_linalg(device, stream)}, stream_{stream} {}
+
+  void generate(const HplMatrix& matrix, MatrixView share) override {
+    LinalgDecorator::generate(matrix, share);
+    dissents_ = matrix.rows.me == 1;
+  }
+  void factor_strip(const Strip& strip) override {
+    LinalgDecorator::factor_strip(strip);
+    if (std::exchange(dissents_, false)) stream_.call([=] { strip.pivots[0] ^= 1; });
+  }
+
+ private:
+  Stream& stream_;
+  bool dissents_ = false;
+};
+
+TEST(SolverDeathTest, CallsDifferentPivotsWrongDataAndNotAHang) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const LinalgFactory dissenting = [](Device& device, Stream& stream) {
+    return std::make_unique<Dissenting>(device, stream);
+  };
+  const std::vector<Trial> trials{{{100, 8, 2, 1}}};
+  EXPECT_EXIT(solve_on_threads(*cpu::make_backend({}), dissenting, trials), testing::ExitedWithCode(7),
+              "grid rows 0 and 1 have different pivots");
 }
 
 TEST(Solver, NeverPassesADamagedMatrix) {

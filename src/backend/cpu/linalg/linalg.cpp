@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <limits>
+#include <sstream>
 #include <vector>
 
 #include "backend/cpu/device.hpp"
 #include "backend/cpu/linalg/blas.hpp"
 #include "backend/cpu/linalg/cores.hpp"
 #include "backend/cpu/linalg/strip.hpp"
+#include "base/format.hpp"
+#include "base/host.hpp"
 
 namespace shakedown::cpu {
 namespace {
@@ -57,6 +60,16 @@ void subtract_product_now(MatrixView c, MatrixView a, MatrixView b) {
               -1, a.data, dimension(a.stride), b.data, dimension(b.stride), 1, c.data, dimension(c.stride));
 }
 
+/// Scripts for HPL lower a rank's threads with the variables that OpenBLAS reads; like it, skip a bad one.
+int allowed_threads(int cores) {
+  for (const char* name : {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"}) {
+    int wanted = 0;
+    std::istringstream{environment(name).value_or("")} >> wanted;
+    if (wanted > 0) return std::min(wanted, cores);
+  }
+  return cores;
+}
+
 class CpuLinalg final : public Linalg {
  public:
   CpuLinalg(Stream& stream, Cores cores) : stream_{stream}, cores_{cores} {}
@@ -73,7 +86,9 @@ class CpuLinalg final : public Linalg {
             .overlaps = cores_.count() == 1};
   }
 
-  [[nodiscard]] std::string library() const override { return openblas_get_config(); }
+  [[nodiscard]] std::string library() const override {
+    return text("{}, {} thread(s) a product", openblas_get_config(), cores_.count());
+  }
 
   void generate(const HplMatrix& matrix, MatrixView share) override {
     enqueue(share.rows, share.columns, memory_cost,
@@ -150,7 +165,8 @@ class CpuLinalg final : public Linalg {
 std::unique_ptr<Linalg> make_linalg(Device& device, Stream& stream) {
   // Setting it is not thread-safe, and ranks may be threads.
   [[maybe_unused]] static const bool single_threaded = (openblas_set_num_threads(1), true);
-  return std::make_unique<CpuLinalg>(stream, Cores{dynamic_cast<CpuDevice&>(device).cores()});
+  return std::make_unique<CpuLinalg>(stream,
+                                     Cores{allowed_threads(dynamic_cast<CpuDevice&>(device).cores())});
 }
 
 }  // namespace shakedown::cpu
