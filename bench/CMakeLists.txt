@@ -1,1 +1,2 @@
 add_subdirectory(linpack)
+add_subdirectory(collectives)

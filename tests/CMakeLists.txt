@@ -21,3 +21,4 @@ add_subdirectory(support)
 add_subdirectory(runtime)
 
 add_subdirectory(linpack)
+add_subdirectory(collectives)

@@ -1,0 +1,6 @@
+if(SHAKEDOWN_HAS_CUDA)
+  shakedown_program(coll_pattern_bench SOURCES patterns.cpp USES shakedown_collectives shakedown_gpu)
+endif()
+if(SHAKEDOWN_HAS_MPI)
+  shakedown_program(coll_bare_mpi_bench SOURCES bare_mpi.cpp USES shakedown_base MPI::MPI_CXX)
+endif()
