@@ -191,12 +191,13 @@ Pattern Recipe::pattern(int owner, Word seed) const {
 
   Pattern pattern = owner == all_ranks ? result_ : input_;
   pattern.first_key = scramble(seed);
-  pattern.second_key = scramble(pattern.first_key);
-  pattern.rota.phase = static_cast<std::uint32_t>(pattern.second_key);
+  pattern.second_key = scramble(pattern.first_key) | 1;
+  pattern.rota.phase = static_cast<std::uint32_t>(pattern.second_key >> 32);
   if (owner == all_ranks) return pattern;
 
   pattern.rota.rank = owner;
-  if (op_ == ReduceOp::max || op_ == ReduceOp::min) pattern.second_key = scramble(pattern.second_key + owner);
+  if (op_ == ReduceOp::max || op_ == ReduceOp::min)
+    pattern.second_key = scramble(pattern.second_key + owner) | 1;
   if (op_ != ReduceOp::mulsum) return pattern;
   // The input is the rank's share of the sum, divided by its scalar.
   if (negates_in_mulsum(owner)) {

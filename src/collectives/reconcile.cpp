@@ -79,6 +79,7 @@ void reconcile_table_file(Settings& settings) {
 void fit_types(Settings& settings, const Lacks& lacks) {
   const auto is_fp8 = [](DataType type) { return element_of(type).is_fp8(); };
   if (std::ranges::none_of(settings.types, is_fp8)) return;
+  settings.no_fp8_scaling_alone = lacks(Capability::fp8_scaling_alone);
   const std::optional<std::string> reason = lacks(Capability::fp8);
   if (!reason) return;
   std::erase_if(settings.types, is_fp8);

@@ -30,6 +30,7 @@ class Benchmark {
     std::map<int, int> sizes;
     for (const int group : groups) ++sizes[group];
     for (const auto& [group, size] : sizes) group_sizes_.push_back(size);
+    choose_variants();
     describe();
   }
 
@@ -41,7 +42,7 @@ class Benchmark {
     job_.world.abort_on_error([&] {
       try {
         if (!heading_.skipped)
-          std::ranges::for_each(variants(), [&](const Variant& variant) { sweep(variant); });
+          std::ranges::for_each(variants_, [&](const Variant& variant) { sweep(variant); });
       } catch (const std::exception& error) {
         for (Sink* sink : sinks_) sink->fail(error.what());
         throw;
@@ -49,7 +50,7 @@ class Benchmark {
     });
     // A collective that does not apply has no bandwidth to fall short of.
     Summary summary = applies() ? scoreboard_.summary() : Summary{.status = record::Status::skipped};
-    if (settings_.report_memory) summary.memory_used = team_.memory_used();
+    if (settings_.report_memory) summary.memory = team_.memory_use();
     for (Sink* sink : sinks_) sink->end(summary);
   }
 
@@ -57,6 +58,25 @@ class Benchmark {
   [[nodiscard]] bool applies() const {
     const auto is_power_of_two = [](int ranks) { return std::has_single_bit(static_cast<unsigned>(ranks)); };
     return !collective_.needs_power_of_two || std::ranges::all_of(group_sizes_, is_power_of_two);
+  }
+
+  void choose_variants() {
+    variants_ = variants();
+    if (!settings_.no_fp8_scaling_alone || std::ranges::min(group_sizes_) > 1 ||
+        collective_.op != OpUse::reduces)
+      return;
+    const auto scales_fp8 = [](const Variant& variant) {
+      return element_of(variant.type).is_fp8() &&
+             (variant.op == ReduceOp::avg || variant.op == ReduceOp::mulsum);
+    };
+    if (std::erase_if(variants_, scales_fp8) == 0) return;
+    const std::string note =
+        text("avg and mulsum of fp8 are left out on one rank: {}", *settings_.no_fp8_scaling_alone);
+    if (variants_.empty()) {
+      heading_.skipped = note;
+    } else {
+      heading_.notes.push_back(note);
+    }
   }
 
   void describe() {
@@ -67,7 +87,7 @@ class Benchmark {
     if (std::ranges::min(group_sizes_) == 1) heading_.notes.emplace_back("one rank alone exercises no link");
     if (settings_.check_every) heading_.notes.emplace_back("every round is checked, and so timed on its own");
     const int most = std::ranges::max(group_sizes_);
-    for (const Variant& variant : variants()) {
+    for (const Variant& variant : variants_) {
       if (variant.root > settings_.root.value_or(0) || recipe_for(variant, most).witness_count()) continue;
       heading_.notes.push_back(text("{} is too narrow for an average over {} ranks to show a missing one",
                                     element_of(variant.type).name, most));
@@ -168,6 +188,7 @@ class Benchmark {
   Scoreboard scoreboard_;
   Heading heading_;
   std::vector<int> group_sizes_;
+  std::vector<Variant> variants_;
 };
 
 }  // namespace

@@ -42,6 +42,8 @@ struct Settings {
   Sweep sweep;
   std::vector<DataType> types{DataType::float32};
   std::vector<ReduceOp> ops{ReduceOp::sum};
+  /// Why avg and mulsum of fp8 are left out where a rank is alone, if they are.
+  std::optional<std::string> no_fp8_scaling_alone;
   std::optional<int> root = 0;  ///< none: each in turn
   Count cycles = 1;             ///< 0: for ever
   int stress_cycles = 1;

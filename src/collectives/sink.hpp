@@ -51,6 +51,14 @@ struct WrongData {
   std::vector<std::string> lines;  ///< one for each of the first few ranks
 };
 
+/// -M: bytes of device memory taken, each on the rank that took most.
+struct MemoryUse {
+  Count connecting = 0;
+  Count buffers = 0;
+  Count running = 0;
+  Count total = 0;
+};
+
 /// The benchmark so far.
 struct Summary {
   record::Status status = record::Status::incomplete;
@@ -58,7 +66,7 @@ struct Summary {
   double average_busbw = 0;
   std::optional<bool> fast_enough;              ///< if a least bandwidth was set
   std::vector<record::CollectiveGroup> groups;  ///< if the job is split
-  std::optional<Count> memory_used;             ///< bytes, if asked for
+  std::optional<MemoryUse> memory;              ///< if asked for
   std::vector<std::string> notes;
 };
 

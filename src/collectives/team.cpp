@@ -8,6 +8,9 @@ namespace {
 /// rccl-tests' -E: far enough apart that no cache holds both places.
 constexpr Count rotation_bytes = 192 * mebibyte;
 
+/// Room for the untimed call of a small size beside the timed ones, even where the sweep has only that size.
+constexpr Count spare_bytes = mebibyte;
+
 }  // namespace
 
 Count buffer_limit(Count total, Count free) {
@@ -36,6 +39,7 @@ Team::Team(World& world, Backend& backend, std::span<Device* const> devices, Set
     connect(devices);
     allocate();
     if (settings_.registration) register_buffers(*settings_.registration);
+    for (LocalRank& rank : ranks_) rank.free_when_ready = rank.device->free_bytes();
   });
 }
 
@@ -43,13 +47,14 @@ void Team::connect(std::span<Device* const> devices) {
   world_.progress("connecting");
   std::vector<Seat> seats;
   for (Device* device : devices) {
-    free_at_start_.push_back(device->free_bytes());
+    ranks_.push_back({.device = device, .free_at_start = device->free_bytes()});
     seats.push_back(
         {.device = device, .group = settings_.group.value_or(0), .cta_policy = settings_.cta_policy});
   }
   std::vector<std::unique_ptr<Comm>> comms = backend_.connect(world_, seats, Waiting::spin);
   for (std::size_t index = 0; index < devices.size(); ++index) {
-    ranks_.push_back({.device = devices[index], .comm = std::move(comms[index])});
+    ranks_[index].comm = std::move(comms[index]);
+    ranks_[index].free_when_connected = devices[index]->free_bytes();
   }
 }
 
@@ -57,14 +62,14 @@ void Team::allocate() {
   world_.progress("allocating buffers");
   std::vector<Count> limits;
   for (const LocalRank& rank : ranks_) {
-    limits.push_back(buffer_limit(rank.device->info().memory_bytes, rank.device->free_bytes()));
+    limits.push_back(buffer_limit(rank.device->info().memory_bytes, rank.free_when_connected));
   }
   max_bytes_ =
       std::min(settings_.sweep.max_bytes, std::ranges::min(world_.concatenate(limits)) / least_slots());
 
   const Count largest = max_bytes_ < settings_.sweep.min_bytes ? 0 : max_bytes_;
-  const Count bytes =
-      settings_.unalign * word_bytes + (least_slots() - 1) * slot_stride(largest) + largest + 2 * guard_bytes;
+  const Count bytes = settings_.unalign * word_bytes + (least_slots() - 1) * slot_stride(largest) + largest +
+                      2 * guard_bytes + spare_bytes;
   world_.together([&] {
     for (LocalRank& rank : ranks_) {
       Device& device = *rank.device;
@@ -134,12 +139,21 @@ Count Team::slot_stride(Count bytes) const {
   return settings_.rotate ? std::max(bytes, rotation_bytes) : bytes;
 }
 
-Count Team::memory_used() const {
-  std::vector<Count> used(ranks_.size());
-  for (std::size_t index = 0; index < ranks_.size(); ++index) {
-    used[index] = free_at_start_[index] - ranks_[index].device->free_bytes();
+MemoryUse Team::memory_use() const {
+  std::vector<MemoryUse> mine;
+  for (const LocalRank& rank : ranks_) {
+    const Count free = rank.device->free_bytes();
+    mine.push_back({rank.free_at_start - rank.free_when_connected,
+                    rank.free_when_connected - rank.free_when_ready, rank.free_when_ready - free,
+                    rank.free_at_start - free});
   }
-  return std::ranges::max(world_.concatenate(used));
+  MemoryUse most;
+  for (const MemoryUse& use : world_.concatenate(mine)) {
+    for (const auto part :
+         {&MemoryUse::connecting, &MemoryUse::buffers, &MemoryUse::running, &MemoryUse::total})
+      most.*part = std::max(most.*part, use.*part);
+  }
+  return most;
 }
 
 void Team::wait() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collectives/settings.hpp"
+#include "collectives/sink.hpp"
 #include "platform/backend.hpp"
 
 namespace shakedown::collectives {
@@ -20,6 +21,9 @@ inline constexpr Count part_count = 3;
 /// What one rank measures with. Members go in reverse order: leases, then the communicator, then the memory.
 struct LocalRank {
   Device* device = nullptr;
+  Count free_at_start = 0;
+  Count free_when_connected = 0;
+  Count free_when_ready = 0;
   Buffer<std::byte> send;
   Buffer<std::byte> recv;
   Buffer<Tally> tallies;
@@ -51,8 +55,8 @@ class Team {
   /// Calls of `bytes` take turns at this many places in the buffers, this far apart.
   [[nodiscard]] Count slots(Count bytes) const;
   [[nodiscard]] Count slot_stride(Count bytes) const;
-  /// The device memory taken since the team began, on the rank that took most. All members call.
-  [[nodiscard]] Count memory_used() const;
+  /// All members call.
+  [[nodiscard]] MemoryUse memory_use() const;
 
   /// Never repeats, and is the same throughout a group.
   Word next_seed() { return scramble(seed_++); }
@@ -76,7 +80,6 @@ class Team {
   World& world_;
   Backend& backend_;
   Settings& settings_;
-  std::vector<Count> free_at_start_;
   std::vector<LocalRank> ranks_;
   Count max_bytes_ = 0;
   Word seed_;

@@ -56,9 +56,11 @@ class Timer {
     const Count mark_every = each ? 1 : estimate > long_seconds ? divide_up(launches, 256) : launches + 1;
     // Where the host blocks between rounds, the end of one is not the start of the next.
     const Count marks_per_round = each && settings_.blocking != Blocking::none ? 2 : 1;
+    const bool paced = mark_every <= launches || settings_.blocking != Blocking::none;
     Marks marks{team_, launches / mark_every * marks_per_round + (each ? 1 : 0)};
 
     team_.wait();
+    team_.world().progress(phase_);
     team_.world().barrier();
     double untimed = 0;
     const Stopwatch clock;
@@ -67,7 +69,7 @@ class Timer {
       launch(done);
       if ((done + 1) % mark_every == 0) marks.record();
       untimed += block();
-      team_.world().progress(phase_);
+      if (paced || done % 256 == 255) team_.world().progress(phase_);
     }
     seen_.enqueue_seconds += clock.seconds() - untimed;
     marks.follow([&] { team_.world().progress(phase_); });
@@ -135,11 +137,15 @@ void time_in_one_go(Team& team, const Problem& problem, Placement placement, Tim
   const int per_round = settings.calls_per_round;
   const Count calls = Count{settings.rounds} * per_round;
   Trial trial{team, problem, placement, calls};
-  const double estimate = rehearse(team, trial) * static_cast<double>(calls);
+  // The untimed call should be the last thing before the timed ones, yet must not leave them the right
+  // output.
+  std::optional<Trial> beside = trial.neighbour();
+  if (beside) trial.prepare();
+  const double estimate = rehearse(team, beside ? *beside : trial) * static_cast<double>(calls);
 
   // In place each call feeds on the one before, and calls that share a place at once may disturb each other.
   const bool checkable = seen.checked && placement == Placement::out_of_place && trial.separates(per_round);
-  if (checkable) trial.spoil_outputs();
+  if (checkable && !beside) trial.spoil_outputs();
   if (settings.graph_replays > 0) {
     const auto graphs = capture_rounds(team, trial);
     timer.run(settings.graph_replays, estimate * settings.graph_replays, [&](Count) {

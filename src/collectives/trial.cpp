@@ -6,7 +6,7 @@
 
 namespace shakedown::collectives {
 
-Trial::Trial(Team& team, const Problem& problem, Placement placement, Count calls)
+Trial::Trial(Team& team, const Problem& problem, Placement placement, Count calls, Count skipped_bytes)
     : team_{team},
       problem_{problem},
       in_place_{placement == Placement::in_place},
@@ -14,7 +14,7 @@ Trial::Trial(Team& team, const Problem& problem, Placement placement, Count call
       stride_{team.slot_stride(problem.bytes)},
       slots_{std::min(team.slots(problem.bytes), calls)},
       steps_{problem.variant.collective->steps(team.group_size())} {
-  const Count start = guard_bytes + team.settings().unalign * element_bytes_;
+  const Count start = skipped_bytes + guard_bytes + team.settings().unalign * element_bytes_;
   for (const LocalRank& rank : team.ranks()) {
     const Layout& layout = problem.layouts[bases_.size()];
     Base base{rank.send.data() + start, rank.recv.data() + start,
@@ -25,6 +25,13 @@ Trial::Trial(Team& team, const Problem& problem, Placement placement, Count call
     }
     bases_.push_back(base);
   }
+}
+
+std::optional<Trial> Trial::neighbour() const {
+  const Count around = 2 * guard_bytes + team_.settings().unalign * element_bytes_;
+  const Count taken = round_up(around + slots_ * stride_, guard_bytes);
+  if (taken + around + problem_.bytes > team_.ranks().front().recv.bytes()) return std::nullopt;
+  return Trial{team_, problem_, in_place_ ? Placement::in_place : Placement::out_of_place, 1, taken};
 }
 
 void Trial::for_each(std::size_t rank, Part part, const std::function<void(const Known&)>& use) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "collectives/problem.hpp"
@@ -25,7 +26,10 @@ struct Damage {
 class Trial {
  public:
   /// Takes as many places in the buffers as `calls` calls use, or as there are.
-  Trial(Team& team, const Problem& problem, Placement placement, Count calls);
+  Trial(Team& team, const Problem& problem, Placement placement, Count calls, Count skipped_bytes = 0);
+
+  /// A trial of one call that lies behind this one, if there is room.
+  [[nodiscard]] std::optional<Trial> neighbour() const;
 
   /// Enqueues fresh inputs, outputs that are wrong in every bit, and guard bands.
   void prepare();

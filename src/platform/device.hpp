@@ -64,6 +64,7 @@ enum class MemoryKind : std::uint8_t {
 /// What not every device, or not every version of its libraries, can do.
 enum class Capability : std::uint8_t {
   fp8,
+  fp8_scaling_alone,  ///< avg and mulsum of fp8 in a communicator of one rank
   graphs,
   default_stream,
   memory_kinds,  ///< the kinds differ from each other

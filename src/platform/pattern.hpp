@@ -68,8 +68,8 @@ struct Pattern {
   Form form = Form::plain;
   int lane_bits = 8;
   Word first_key = 0;
-  Word second_key = 0;
-  Blend lead;  ///< uses the first random word only
+  Word second_key = 1;  ///< odd
+  Blend lead;           ///< uses the first random word only
   Blend helper;
   Rota rota;
   int helper_shift = 0;  ///< summed: moves a helper's random field to the lead's last place
@@ -99,9 +99,12 @@ struct Pattern {
 /// Computes the words of patterns of one form; hot loops are compiled once for each.
 template <Form Kind, bool Multiplied>
 struct Weaver {
+  /// Only plain patterns are given slack.
+  static constexpr bool exact = Kind != Form::plain;
+
   static constexpr Word word(const Pattern& pattern, Count index) {
     const Word first = scramble(pattern.first_key + index);
-    const Word mixed = (first ^ pattern.second_key) * 0xbf58476d1ce4e5b9;
+    const Word mixed = first * pattern.second_key;
     const Word second = (mixed ^ (mixed >> 32)) & pattern.helper.second_mask;
 
     Word value = (first & pattern.lead.first_mask) + pattern.lead.base;

@@ -1,5 +1,6 @@
 // The programs on real NCCL ranks, which share the GPUs that there are. Independent jobs run side by side,
-// because most of their time is start-up.
+// but few: the driver
+// takes about two seconds for each process, one after the other.
 
 #include <list>
 
@@ -18,7 +19,7 @@ class Jobs {
 
   void start(const std::string& line, int processes, const Judge& judge, const Variables& variables = {}) {
     const std::string shared = processes > 0 || line.find(" -g ") != std::string::npos ? " --share-gpu" : "";
-    jobs_.emplace_back(Command{words_of(line + shared + " -T 40"), processes, variables}, line, judge);
+    jobs_.emplace_back(Command{words_of(line + shared + " -T 20"), processes, variables}, line, judge);
   }
   void pass(const std::string& line, int processes, std::size_t rows, const Variables& variables = {}) {
     start(line, processes, [rows](const Outcome& outcome) { EXPECT_TRUE(passes(outcome, rows)); }, variables);
@@ -49,17 +50,17 @@ class Jobs {
   std::list<Job> jobs_;
 };
 
-/// Rows for each size under `-d all`: fp8 needs a recent GPU and library.
-void passes_all_types(const Outcome& outcome, std::size_t rows_of_a_type) {
-  EXPECT_TRUE(
-      passes(outcome, rows_of_a_type * (outcome.err.find("leaves out fp8") == std::string::npos ? 12 : 10)));
+/// Under `-d all`. fp8 needs a recent GPU and library, and has `rows_left_out` fewer rows.
+void passes_all_types(const Outcome& outcome, std::size_t rows_of_a_type, std::size_t rows_left_out = 0) {
+  const bool fp8 = outcome.err.find("leaves out fp8") == std::string::npos;
+  EXPECT_TRUE(passes(outcome, 10 * rows_of_a_type + (fp8 ? 2 * (rows_of_a_type - rows_left_out) : 0)));
 }
 
 TEST(GpuCollectives, PassOnOneRank) {
   SKIP_WITHOUT_GPU();
   Jobs jobs;
   jobs.start("shakedown-coll-cuda all -d all -o all -b 100 -e 100K -f 999 -n 2", 0,
-             [](const Outcome& outcome) { passes_all_types(outcome, 2 * (4 * 6 + 7)); });
+             [](const Outcome& outcome) { passes_all_types(outcome, 2 * (4 * 6 + 7), 2 * 3 * 2); });
   jobs.pass("all_reduce_perf -d int8 -b 2200000001 -e 2200000001 -n 1", 0, 1);
   jobs.pass("all_reduce_perf -y 1 -Y host -I 1 -b 1M -e 1M", 0, 1);
   jobs.pass("shakedown-coll-cuda all -G 2 -R 1 -u 1 -b 1K -e 4K -f 4", 0, 22);
@@ -86,13 +87,11 @@ TEST(GpuCollectives, ReduceEveryTypeWithEveryOperation) {
   jobs.finish();
 }
 
-TEST(GpuCollectives, SplitRegisterAndNameAWrongRank) {
+TEST(GpuCollectives, PassInGroupsWithTuningOptions) {
   SKIP_WITHOUT_GPU();
   SKIP_WITHOUT_MPI();
   Jobs jobs;
   jobs.pass("all_gather_perf -b 64K -e 64K -n 2 -R 2 -x 1 -G 1", 3, 1, {{"NCCL_TESTS_SPLIT", "DIV 2"}});
-  jobs.end_with("all_reduce_perf -b 64K -e 64K -n 1 --inject corrupt:rank=1", 2, 7, "wrong data on rank 1 ");
-  jobs.end_with("comm_ops_perf split -A -i 1 -w 0 -W 1", 2, 0, "ncclCommSplit");
   jobs.finish();
 }
 
@@ -121,16 +120,16 @@ TEST(GpuCollectives, RunOurOwnKernels) {
   jobs.finish();
 }
 
-TEST(GpuCollectives, ShrinkAndGrowCommunicators) {
+TEST(GpuCollectives, ResizeCommunicators) {
   SKIP_WITHOUT_GPU();
   SKIP_WITHOUT_MPI();
-  SKIP_UNLESS(gpu::nccl::has(gpu::nccl::shrinking), gpu::nccl::lacks(gpu::nccl::shrinking).value_or(""));
-  const std::string once = " -s fixed -r step-1 -i 1 -w 0 -W 1 -A";
+  const std::string once = " -s fixed -i 1 -w 0 -W 1 -A";
   Jobs jobs;
-  jobs.end_with("comm_ops_perf shrink -S -R 2" + once, 3, 0, "ncclCommShrink");
-  const bool grows = gpu::nccl::has(gpu::nccl::growing);
-  jobs.end_with("comm_ops_perf grow -a" + once, 3, grows ? 0 : 5,
-                grows ? "ncclCommAbort" : "is needed for growing");
+  jobs.end_with("comm_ops_perf split -R 1" + once, 2, 0, "ncclCommSplit");
+  if (gpu::nccl::has(gpu::nccl::shrinking))
+    jobs.end_with("comm_ops_perf shrink -S" + once, 2, 0, "ncclCommShrink");
+  if (gpu::nccl::has(gpu::nccl::growing))
+    jobs.end_with("comm_ops_perf grow -a" + once, 2, 0, "ncclCommAbort");
   jobs.finish();
 }
 

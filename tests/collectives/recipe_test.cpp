@@ -11,6 +11,8 @@
 #include <numeric>
 #include <random>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "backend/cpu/pattern_kernels.hpp"
 #include "base/format.hpp"
@@ -221,7 +223,7 @@ TEST(Recipe, ShowsSwappedBlocksStaleOutputAndAnInputPassedThrough) {
     std::vector<Word> unwritten = words_of(result.inverted(), 4);
     EXPECT_EQ(wrong_in(unwritten, result), 4 * word_bytes / size_of(element.type));
     std::vector<Word> own = words_of(recipe.pattern(0, 1), 4);
-    if (ranks > 1) EXPECT_GT(wrong_in(own, result), 0);
+    EXPECT_EQ(wrong_in(own, result) > 0, ranks > 1 || op == ReduceOp::mulsum);
   });
 }
 

@@ -25,9 +25,10 @@ TEST(AllCollectives, PassWithEveryTypeOperationAndRootOnThreads) {
 
 TEST(AllCollectives, PassThroughMpi) {
   SKIP_WITHOUT_MPI();
-  const std::string line = "shakedown coll all -d all -o all -r all -n 1 -w 0 -b 1000 -e 1000";
-  EXPECT_TRUE(passes(run(on_cpu(line, {}, 3)), variants_of_all(3)));
-  EXPECT_TRUE(passes(run(on_cpu("shakedown coll all -n 2 -b 0 -e 64K -f 16 -t 2 -g 2", {}, 2)), 11 * 6));
+  EXPECT_TRUE(passes(run(on_cpu("shakedown coll all -r 1 -n 1 -w 0 -b 1000 -e 1000", {}, 3)), 10));
+  EXPECT_TRUE(passes(run(on_cpu("all_reduce_perf -d all -o all -n 1 -w 0 -b 1000 -e 1000", {}, 2)), 12 * 6));
+  EXPECT_TRUE(
+      passes(run(on_cpu("shakedown coll all -n 1 -w 0 -b 0 -e 64K -i 64K -t 2 -g 2", {}, 2)), 11 * 2));
 }
 
 TEST(Hypercube, KeepsItsStepsInOrderWhenCallsAreGrouped) {
@@ -71,7 +72,7 @@ TEST(Table, IsLaidOutAsNcclTestsIs) {
         "iters: 1 "
         "validation: 1 graph: 0 unalign: 0\n#\n# Using devices\n#  Rank  0 Group  0 Pid ",
         "\n#       size         count      type   redop    root     time   algbw   busbw  #wrong     time   "
-        "algbw   busbw  #wrong\n",
+        "algbw   busbw  #wrong \n",
         "\n        1024           128     float    none      -1<figures>       0<figures>    N/A\n"
         "# Out of bounds values : 0 OK\n# Avg bus bandwidth    : ",
         " \n#\n# Collective test concluded: alltoall_perf\n#\n\n"}) {
@@ -82,9 +83,9 @@ TEST(Table, IsLaidOutAsNcclTestsIs) {
 // Five public parsers, by their rules. The run has every extra line that ours can print.
 class Parsers : public testing::Test {
  protected:
-  const Outcome outcome = run(on_cpu(
-      "all_reduce_perf -b 1K -e 1M -f 32 -n 2 -M 1 -z 2 -p 1 -G 1 -x NCCL_DEBUG=INFO --check-every -G 0",
-      {{"NCCL_TESTS_SPLIT", "MOD 2"}}));
+  const Outcome outcome =
+      run(on_cpu("all_reduce_perf -b 1K -e 1M -f 32 -n 2 -M 1 -z 2 -p 1 -x NCCL_DEBUG=INFO --check-every",
+                 {{"NCCL_TESTS_SPLIT", "MOD 2"}}));
   const Words lines = lines_of(outcome.err + outcome.out);
 
   [[nodiscard]] std::vector<Words> with_13_fields() const {

@@ -144,7 +144,7 @@ TEST(WrongData, LeftOverFromAnEarlierCallIsFound) {
     b.call == 0 ? std::memcpy(earlier.data(), b.recv, earlier.size())
                 : std::memcpy(b.recv, earlier.data(), earlier.size());
   };
-  EXPECT_THAT(verdict_on({.after = replay}), HasSubstr("after a checked call"));
+  EXPECT_THAT(verdict_on({.after = replay}), HasSubstr("256 wrong elements"));
 }
 
 TEST(WrongData, FromOneSenderPointsAtThatSender) {

@@ -62,7 +62,7 @@ std::unique_ptr<Stream> CpuDevice::make_stream(Priority priority) {
 std::unique_ptr<Event> CpuDevice::make_event() { return cpu::make_event(fault_); }
 
 std::optional<std::string> CpuDevice::lacks(Capability capability) const {
-  if (capability == Capability::fp8) return std::nullopt;
+  if (capability == Capability::fp8 || capability == Capability::fp8_scaling_alone) return std::nullopt;
   return "it needs a GPU";
 }
 

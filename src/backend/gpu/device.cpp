@@ -69,6 +69,8 @@ std::optional<std::string> GpuDevice::lacks(Capability capability) const {
     case Capability::fp8:
       if (!computes_fp8(properties_)) return text("{} has no fp8 arithmetic", info_.name);
       return nccl::lacks(nccl::fp8);
+    case Capability::fp8_scaling_alone:  // up to 2.30 at least, it answers "invalid argument"
+      return text("{} has no kernel for it", nccl::library_name);
     case Capability::registration:
       return nccl::lacks(nccl::registration);
     case Capability::windows:

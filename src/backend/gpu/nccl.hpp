@@ -22,6 +22,7 @@ inline constexpr std::string_view library_name = "NCCL";
 void check(ncclResult_t result, std::source_location at = std::source_location::current());
 
 inline constexpr int header_version = NCCL_VERSION_CODE;
+static_assert(header_version == SHAKEDOWN_NCCL_CONFIGURED, "this nccl.h is not the one that configure found");
 int library_version();
 /// 22809 is "2.28.9".
 std::string describe_version(int code);

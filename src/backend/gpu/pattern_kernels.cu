@@ -41,12 +41,15 @@ __global__ void __launch_bounds__(block_threads) check_tiles(const Region region
   for (int step = 0; step < pairs_per_thread; ++step) {
     actual[step] = reinterpret_cast<const Pair*>(region.data)[first_pair() + step * block_threads];
   }
+  const auto differs = [&](Word expected, Word found) {
+    return Weave::exact ? expected ^ found : deviation(pattern, expected, found);
+  };
   Word deviations = 0;
 #pragma unroll
   for (int step = 0; step < pairs_per_thread; ++step) {
     const Count word = 2 * (first_pair() + step * block_threads);
-    deviations |= deviation(pattern, Weave::word(pattern, word), actual[step].low) |
-                  deviation(pattern, Weave::word(pattern, word + 1), actual[step].high);
+    deviations |= differs(Weave::word(pattern, word), actual[step].low) |
+                  differs(Weave::word(pattern, word + 1), actual[step].high);
   }
   if (deviations == 0) return;
 

@@ -90,7 +90,9 @@ class GpuStream final : public Stream {
   }
 
   [[nodiscard]] RawStream selected() const {
-    check(set_device(device_));
+    int current = 0;
+    check(current_device(&current));  // cheaper than setting it, and this is in every timed call
+    if (current != device_) check(set_device(device_));
     return stream_.get();
   }
 

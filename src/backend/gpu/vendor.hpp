@@ -35,6 +35,7 @@ inline std::string describe_version(int version) {
 }
 
 inline Status count_devices(int* count) { return cudaGetDeviceCount(count); }
+inline Status current_device(int* index) { return cudaGetDevice(index); }
 inline Status set_device(int index) { return cudaSetDevice(index); }
 inline Status get_properties(Properties* properties, int index) {
   return cudaGetDeviceProperties(properties, index);

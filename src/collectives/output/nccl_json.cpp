@@ -134,7 +134,7 @@ class NcclJson final : public Sink {
           {{"count", so_far_.failed_checks}, {"okay", truth(so_far_.failed_checks == 0 && !error)}}},
          {"average_bus_bandwidth",
           {{"bandwidth", so_far_.average_busbw}, {"okay", fast ? truth(*fast) : "unchecked"}}},
-         {"errors", error ? Json::array({*error}) : Json::array()},
+         {"errors", Json::array({error.value_or("")})},  // none is written as an empty one
          {"end_time", timestamp()}});
     ending.front() = ',';
     files_.front().add(lasting, "\n]" + ending + "\n");

@@ -11,6 +11,14 @@
 namespace shakedown::collectives {
 namespace {
 
+/// In powers of 1024, under nccl-tests' names for them.
+std::string amount(Count bytes) {
+  for (const auto& [unit, name] : {std::pair{gibibyte, "GB"}, {mebibyte, "MB"}, {kibibyte, "KB"}}) {
+    if (bytes >= unit) return text("{:.2f} {}", static_cast<double>(bytes) / static_cast<double>(unit), name);
+  }
+  return text("{}.00 B", bytes);
+}
+
 class Table final : public Sink {
  public:
   Table(std::ostream& out, std::ostream& diagnostics, std::string build)
@@ -21,6 +29,7 @@ class Table final : public Sink {
     if (first) {
       for (const std::string& warning : settings().warnings) diagnostics_ << text("# Warning: {}\n", warning);
     }
+    if (heading.json_file) line("# Writing JSON output to {}", *heading.json_file);
     print_request();
     print_devices();
     if (heading.max_bytes < settings().sweep.max_bytes) {
@@ -59,10 +68,13 @@ class Table final : public Sink {
       line("# Split group {:2} : {} ranks, average busbw {:g}", group.group, group.ranks,
            group.average_busbw);
     }
-    if (summary.memory_used)
-      line("# GPU memory usage     : {} MB", divide_up(*summary.memory_used, mebibyte));
     for (const std::string& note : summary.notes) line("# Note: {}", note);
-    line("#\n# Collective test concluded: {}_perf\n#\n", heading_->collective->name);
+    line("#\n# Collective test concluded: {}_perf", heading_->collective->name);
+    if (const auto& use = summary.memory) {
+      line("# GPU memory usage     : Initialization {} | User-Allocated {} | Collective {} | Total  {}",
+           amount(use->connecting), amount(use->buffers), amount(use->running), amount(use->total));
+    }
+    line("#\n");
   }
 
   void fail(const std::string& error) override { line("# error: {}", error); }
@@ -93,7 +105,6 @@ class Table final : public Sink {
     if (s.time_each_round)
       line("# Per-Iteration Report: the slowest rank of each round, skipping the first {}", s.skipped_rounds);
     if (s.parallel_init == true) line("# Parallel Init Enabled: each thread makes its own communicators");
-    if (heading_->json_file) line("# Writing JSON output to {}", *heading_->json_file);
   }
 
   static std::string_view describe(Blocking blocking) {
@@ -124,9 +135,12 @@ class Table final : public Sink {
       titles.resize(names.size(), ' ');
     };
     if (settings().out_of_place) add("           out-of-place          ");
-    if (settings().in_place) add("             in-place            ");
-    if (settings().report_timestamps) names += text("{:>21}", "timestamp");
-    line("#\n{}\n{}\n{}", titles, names, units);
+    if (settings().in_place) add("             in-place          ");
+    if (settings().report_timestamps) {
+      names += text("{:>20}", "timestamp");
+      units += text("{:>20}", "%Y-%m-%d %H:%M:%S");
+    }
+    line("#\n{}\n{} \n{} ", titles, names, units);
   }
 
   [[nodiscard]] std::string placement_cells(const Column& column) const {

@@ -10,6 +10,9 @@
 #include "backend/gpu/device_api/device_api.hpp"
 #include "backend/gpu/nccl.hpp"
 
+// NCCL's own initialisers leave out the fields that it fills in.
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 // Weak, so that a program built against new headers still starts with an older library.
 #pragma weak ncclCommQueryProperties
 #pragma weak ncclDevCommCreate
