@@ -24,7 +24,8 @@ shakedown_library(coll
   SOURCES coll.cpp coll_benchmarks.cpp coll_comm_ops.cpp coll_flags.cpp coll_gin.cpp
   USES shakedown_worker shakedown_collectives)
 set(coll_names
-  all_reduce all_gather broadcast reduce_scatter reduce alltoall alltoallv gather scatter sendrecv hypercube comm_ops)
+  all_reduce all_gather broadcast reduce_scatter reduce alltoall alltoallv gather scatter sendrecv hypercube
+  all_reduce_bias comm_ops)
 # The GIN programs are also where nccl-tests keeps them.
 set(gin_throughput ginPutBW ginGetBW ginSignalBW)
 set(gin_latency

@@ -32,6 +32,8 @@ class CollectivesProgram final : public Program {
                       [this](const std::string& given) {
                         blame("the collective", [&] { settings_.collectives = parse_collectives(given); });
                       });
+    } else if (stem_of(name) == "all_reduce_bias") {
+      throw CannotRun{"an all-reduce with a bias is a call of RCCL's, which no back end of this build has"};
     } else {
       blame("the program's name tells it what to run",
             [&] { settings_.collectives = parse_collectives(stem_of(name)); });
@@ -81,6 +83,7 @@ class CollectivesProgram final : public Program {
     for (const int group : processes.all_gather(settings_.group.value_or(0)))
       ranks[group] += settings_.threads * settings_.ranks_per_thread;
     std::vector<int> sizes;
+    sizes.reserve(ranks.size());
     for (const auto& [group, size] : ranks) sizes.push_back(size);
     return sizes;
   }

@@ -47,8 +47,8 @@ struct Layout {
 struct Call {
   const Operands& data;
   Reduction reduction;
-  int root;
-  int step;
+  int root = 0;
+  int step = 0;
   const Layout& layout;
   Stream& stream;
 };

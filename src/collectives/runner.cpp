@@ -144,6 +144,7 @@ class Benchmark {
     const double alg_bytes = static_cast<double>(problem.bytes) * collective_.alg_factor(team_.group_size());
     const double bus_bytes = alg_bytes * collective_.bus_factor(team_.group_size());
     std::vector<Sample> mine;
+    mine.reserve(seen.damage.size());
     for (const Damage& damage : seen.damage)
       mine.push_back({seen.call_seconds, seen.enqueue_seconds, alg_bytes, bus_bytes, damage.wrong});
     const record::Placement figures =
@@ -175,6 +176,7 @@ class Benchmark {
   [[nodiscard]] std::vector<Volume> gather_volumes(const Problem& problem) const {
     const Count element = size_of(problem.variant.type);
     std::vector<Volume> mine;
+    mine.reserve(problem.layouts.size());
     for (const Layout& layout : problem.layouts)
       mine.push_back({extent(layout.input) * element, extent(layout.output) * element});
     return job_.world.concatenate(mine);

@@ -61,6 +61,7 @@ void Team::connect(std::span<Device* const> devices) {
 void Team::allocate() {
   world_.progress("allocating buffers");
   std::vector<Count> limits;
+  limits.reserve(ranks_.size());
   for (const LocalRank& rank : ranks_) {
     limits.push_back(buffer_limit(rank.device->info().memory_bytes, rank.free_when_connected));
   }

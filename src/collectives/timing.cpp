@@ -53,7 +53,8 @@ class Timer {
     // A long queue must not look like a hang, so it carries marks; in a short one they would cost time.
     constexpr double long_seconds = 0.2;
     const bool each = settings_.time_each_round;
-    const Count mark_every = each ? 1 : estimate > long_seconds ? divide_up(launches, 256) : launches + 1;
+    Count mark_every = estimate > long_seconds ? divide_up(launches, 256) : launches + 1;
+    if (each) mark_every = 1;
     // Where the host blocks between rounds, the end of one is not the start of the next.
     const Count marks_per_round = each && settings_.blocking != Blocking::none ? 2 : 1;
     const bool paced = mark_every <= launches || settings_.blocking != Blocking::none;
@@ -179,7 +180,11 @@ Observation observe(Team& team, const Problem& problem, Placement placement, std
 
   team.world().progress(phase);
   Timer timer{team, phase, seen};
-  (settings.check_every ? time_and_check_each_round : time_in_one_go)(team, problem, placement, timer, seen);
+  if (settings.check_every) {
+    time_and_check_each_round(team, problem, placement, timer, seen);
+  } else {
+    time_in_one_go(team, problem, placement, timer, seen);
+  }
   const double calls = 1.0 * settings.rounds * settings.calls_per_round * std::max(settings.graph_replays, 1);
   seen.call_seconds /= calls;
   seen.enqueue_seconds /= calls;

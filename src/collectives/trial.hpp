@@ -47,13 +47,13 @@ class Trial {
   /// A stretch of memory whose contents are known.
   struct Known {
     Region region;
-    int owner;
-    const std::byte* buffer;  ///< where indices count from
+    int owner = all_ranks;
+    const std::byte* buffer = nullptr;  ///< where indices count from
   };
   /// One rank's buffers at the first place.
   struct Base {
-    std::byte* send;
-    std::byte* recv;
+    std::byte* send = nullptr;
+    std::byte* recv = nullptr;
     Reduction reduction;
   };
 

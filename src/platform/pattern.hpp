@@ -3,6 +3,7 @@
 // Test data as a pure function of position. GPU kernels and their CPU twins both compile this file, so it is
 // all constexpr. docs/verification.md explains why reductions of these patterns are exact.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -107,8 +108,10 @@ struct Weaver {
     const Word mixed = first * pattern.second_key;
     const Word second = (mixed ^ (mixed >> 32)) & pattern.helper.second_mask;
 
+    // NOLINTBEGIN(misc-const-correctness): only some forms change them
     Word value = (first & pattern.lead.first_mask) + pattern.lead.base;
     bool idle = false;
+    // NOLINTEND(misc-const-correctness)
     if constexpr (Kind == Form::summed) value += (second >> pattern.helper_shift) * (pattern.rota.active - 1);
     if constexpr (Kind == Form::dealt) {
       const std::uint32_t turn = pattern.rota.turn(index);
@@ -162,9 +165,7 @@ struct Tally {
 
   constexpr void add(const Tally& other) {
     wrong += other.wrong;
-    if (other.first_address_complement > first_address_complement) {
-      first_address_complement = other.first_address_complement;
-    }
+    first_address_complement = std::max(first_address_complement, other.first_address_complement);
   }
 };
 

@@ -16,12 +16,12 @@ class Files : public testing::Test {
   [[nodiscard]] Command in_folder(const std::string& line, const Variables& variables = {},
                                   int processes = 0) const {
     Command command = on_cpu(line, variables, processes);
-    command.folder = folder.path();
+    command.folder = folder_.path();
     return command;
   }
-  [[nodiscard]] json read(std::string_view name) const { return read_record(folder.file(name)); }
+  [[nodiscard]] json read(std::string_view name) const { return read_record(folder_.file(name)); }
 
-  const TempFolder folder;
+  const TempFolder folder_;
 };
 
 TEST_F(Files, RecordHoldsTheBandwidthFormulasAndEachRanksTime) {
@@ -42,7 +42,7 @@ TEST_F(Files, RecordHoldsTheBandwidthFormulasAndEachRanksTime) {
     EXPECT_EQ(figures["time_us"],
               *std::max_element(figures["rank_times_us"].begin(), figures["rank_times_us"].end()));
   }
-  EXPECT_TRUE(!has_schema_checker() || follows_schema(folder.file("r.json")));
+  EXPECT_TRUE(!has_schema_checker() || follows_schema(folder_.file("r.json")));
 }
 
 TEST_F(Files, RecordSaysWhatWasSkippedOrUnchecked) {
@@ -75,7 +75,7 @@ TEST_F(Files, RecordAndTableReportEachGroupOfASplit) {
 
 TEST_F(Files, EndlessRunKeepsOneSweepInTheRecordAndValidJson) {
   Running endless{in_folder("all_reduce_perf -b 8 -e 32 -f 2 -n 1 -N 0 -J j.json --record r.json")};
-  ASSERT_TRUE(eventually([&] { return lines_of(read_file(folder.file("j.json"))).size() > 50; }));
+  ASSERT_TRUE(eventually([&] { return lines_of(read_file(folder_.file("j.json"))).size() > 50; }));
   ASSERT_EQ(kill(endless.pid(), SIGTERM), 0);
   EXPECT_NE(endless.wait().status, 0);
   EXPECT_EQ(read("r.json")["results"][0]["rows"].size(), 3);
@@ -87,7 +87,7 @@ TEST_F(Files, JsonHasTheKeysOfNcclTestsAndNoSecrets) {
   const Outcome outcome = run(in_folder("alltoall_perf -g 2 -b 1K -e 2K -f 2 -n 4 -I 1 -K 1 -J j.json",
                                         {{"NCCL_ALGO", "Ring"}, {"API_TOKEN", "hush"}}));
   EXPECT_THAT(outcome.out, HasSubstr("# Writing JSON output to j.json\n"));
-  EXPECT_THAT(read_file(folder.file("j.json")),
+  EXPECT_THAT(read_file(folder_.file("j.json")),
               testing::AllOf(HasSubstr("NCCL_ALGO=Ring"), testing::Not(HasSubstr("hush"))));
   const json all = read("j.json");
   EXPECT_EQ(all["version"], 3);
@@ -107,7 +107,7 @@ TEST_F(Files, JsonHasTheKeysOfNcclTestsAndNoSecrets) {
 }
 
 TEST_F(Files, JsonNeverOverwrites) {
-  const std::string earlier = folder.write("j.json", "earlier");
+  const std::string earlier = folder_.write("j.json", "earlier");
   ASSERT_EQ(run(in_folder("shakedown coll reduce,gather -b 64 -e 64 -J j.json")).status, 0);
   EXPECT_EQ(read_file(earlier), "earlier");
   EXPECT_EQ(read("j.json.0")["results"][0]["redop"], "sum");
@@ -115,14 +115,14 @@ TEST_F(Files, JsonNeverOverwrites) {
 }
 
 TEST_F(Files, ARefusedRunLeavesFilesAsTheyWere) {
-  const std::string earlier = folder.write("t.csv", "earlier");
+  const std::string earlier = folder_.write("t.csv", "earlier");
   ASSERT_EQ(run(in_folder("all_reduce_perf -D 1 -R 2 -J j.json -X t.csv")).status, 6);
   EXPECT_EQ(read_file(earlier), "earlier");
-  EXPECT_FALSE(exists(folder.path() / "j.json"));
+  EXPECT_FALSE(exists(folder_.path() / "j.json"));
 }
 
 TEST_F(Files, RcclTableComesAsCsvOrJson) {
-  const std::string table = folder.write("t.csv", std::string(5000, 'x'));
+  const std::string table = folder_.write("t.csv", std::string(5000, 'x'));
   ASSERT_EQ(run(in_folder("sendrecv_perf -g 2 -b 64 -e 64 -X t.csv")).status, 0);
   EXPECT_THAT(
       lines_of(read_file(table)),

@@ -83,6 +83,7 @@ TEST(Flags, ThatCannotTakeEffectWarn) {
     EXPECT_THAT(outcome.err, AllOf(HasSubstr("Warning"), HasSubstr(words_of(flags).front())));
   }
   EXPECT_EQ(small("-D 1 -R 2").status, 6);
+  EXPECT_EQ(run(on_cpu("all_reduce_bias_perf")).status, 5);
 }
 
 TEST(Flags, ForTimingAndPlacementPassWithoutAWarning) {

@@ -34,6 +34,7 @@ class SimulatedLink final : public GinLink {
 };
 
 /// The CPU's device, communicator and back end in one, with GIN added.
+// NOLINTNEXTLINE(misc-multiple-inheritance): both are interfaces, with defaults
 class Simulated final : public Backend, public Device {
  public:
   Simulated(Backend& cpu, Count lost_bytes) : cpu_{cpu}, device_{cpu.open({})}, lost_bytes_{lost_bytes} {}

@@ -77,10 +77,9 @@ Matrix read(const std::string& content, int ranks = 2, double scale = 1) {
 
 TEST(TrafficMatrix, ReadsAFileHoweverItWasSaved) {
   const Matrix clean{{0, 1024}, {30, 4}};
-  for (const char* content : {"0 1024\n30 4\n", "0 1024\r\n30 4\r\n", "0 1024\r30 4\r",
-                              "\xef\xbb\xbf"
-                              "0\t1024\n30\t4",
-                              "# bytes\n\n  0 1k # to 1\n\n3e1 4.0\n\n", "0 1024 7\n30 4 7\n7 7 7\n"}) {
+  for (const char* content :
+       {"0 1024\n30 4\n", "0 1024\r\n30 4\r\n", "0 1024\r30 4\r", "\ufeff0\t1024\n30\t4",
+        "# bytes\n\n  0 1k # to 1\n\n3e1 4.0\n\n", "0 1024 7\n30 4 7\n7 7 7\n"}) {
     EXPECT_EQ(read(content), clean) << content;
   }
   EXPECT_EQ(read("0 512\n15 2\n", 2, 2), clean);

@@ -193,7 +193,8 @@ TEST(Recipe, ShowsADroppedOrDoubledRankWithinTheWitnessCount) {
 
 TEST(Recipe, WitnessesEveryRankButInTheAveragesOfThreeNarrowTypes) {
   for_every_case([](const Element& element, ReduceOp op, int ranks) {
-    const int most = element.type == DataType::int8 ? 127 : element.type == DataType::uint8 ? 255 : 64;
+    const int most =
+        element.is_float() ? 64 : static_cast<int>(element.all_bits() >> (element.is_signed ? 1 : 0));
     const bool narrow = element.bits() == 8 && element.type != DataType::float8_e5m2;
     EXPECT_EQ(Recipe(element.type, op, ranks).witness_count().has_value(),
               op != ReduceOp::avg || !narrow || ranks <= most);

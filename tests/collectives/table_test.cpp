@@ -83,14 +83,14 @@ TEST(Table, IsLaidOutAsNcclTestsIs) {
 // Five public parsers, by their rules. The run has every extra line that ours can print.
 class Parsers : public testing::Test {
  protected:
-  const Outcome outcome =
+  const Outcome outcome_ =
       run(on_cpu("all_reduce_perf -b 1K -e 1M -f 32 -n 2 -M 1 -z 2 -p 1 -x NCCL_DEBUG=INFO --check-every",
                  {{"NCCL_TESTS_SPLIT", "MOD 2"}}));
-  const Words lines = lines_of(outcome.err + outcome.out);
+  const Words lines_ = lines_of(outcome_.err + outcome_.out);
 
   [[nodiscard]] std::vector<Words> with_13_fields() const {
     std::vector<Words> rows;
-    for (const std::string& line : lines) {
+    for (const std::string& line : lines_) {
       if (!line.starts_with('#') && words_of(line).size() == 13) rows.push_back(words_of(line));
     }
     return rows;
@@ -98,7 +98,7 @@ class Parsers : public testing::Test {
 
   [[nodiscard]] double average() const {
     std::smatch match;
-    return std::regex_search(outcome.out, match, std::regex{R"(Avg bus bandwidth\s*:\s*([\d.]+))"})
+    return std::regex_search(outcome_.out, match, std::regex{R"(Avg bus bandwidth\s*:\s*([\d.]+))"})
                ? std::stod(match[1])
                : -1;
   }
@@ -108,8 +108,8 @@ TEST_F(Parsers, SuperBench) {
   const auto contains = [](const char* words) {
     return [words](const std::string& line) { return line.find(words) != std::string::npos; };
   };
-  const auto first = std::find_if(lines.rbegin(), lines.rend(), contains("out-of-place")).base();
-  const auto last = std::ranges::find_if(lines, contains("Out of bounds values"));
+  const auto first = std::ranges::find_if(lines_.crbegin(), lines_.crend(), contains("out-of-place")).base();
+  const auto last = std::ranges::find_if(lines_, contains("Out of bounds values"));
   ASSERT_LT(first, last);
   const Words header = words_of(*std::find_if(first, last, contains("busbw")));
   const auto from_right = std::ranges::find(header, "busbw") - header.end();
@@ -125,11 +125,11 @@ TEST_F(Parsers, SuperBench) {
 }
 
 TEST_F(Parsers, AzureHealthChecks) {
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(lines, testing::Each(Not(HasSubstr("FAILED"))));
+  EXPECT_EQ(outcome_.status, 0);
+  EXPECT_THAT(lines_, testing::Each(Not(HasSubstr("FAILED"))));
   const auto line = std::ranges::find_if(
-      lines, [](const std::string& any) { return any.find("bandwidth") != std::string::npos; });
-  ASSERT_NE(line, lines.end());
+      lines_, [](const std::string& any) { return any.find("bandwidth") != std::string::npos; });
+  ASSERT_NE(line, lines_.end());
   EXPECT_EQ(std::stod(words_of(*line).at(5)), average());
 }
 
@@ -152,7 +152,7 @@ TEST_F(Parsers, AwsNcclToCsv) {
 }
 
 TEST_F(Parsers, CscsReFrame) {
-  EXPECT_TRUE(std::regex_search(outcome.out, std::regex{R"(Out of bounds values\s*:\s*0\s*OK)"}));
+  EXPECT_TRUE(std::regex_search(outcome_.out, std::regex{R"(Out of bounds values\s*:\s*0\s*OK)"}));
   EXPECT_GE(average(), 0);
 }
 

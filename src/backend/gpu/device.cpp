@@ -39,9 +39,8 @@ Memory GpuDevice::allocate(Count bytes, MemoryKind kind) {
   if (kind == MemoryKind::registrable) return nccl::allocate(size);
 
   const bool pinned = kind == MemoryKind::pinned;
-  const auto allocator = pinned                        ? allocate_pinned
-                         : kind == MemoryKind::managed ? allocate_managed
-                                                       : gpu::allocate;
+  auto* allocator = pinned ? allocate_pinned : gpu::allocate;
+  if (kind == MemoryKind::managed) allocator = allocate_managed;
   void* memory = nullptr;
   const Status status = allocator(&memory, size);
   if (status == out_of_memory) {

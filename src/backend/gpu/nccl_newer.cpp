@@ -4,20 +4,32 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 // Weak, so that a program built against new headers still starts with an older library.
-#pragma weak ncclAlltoAll
+#if NCCL_VERSION_CODE >= SHAKEDOWN_NCCL_REGISTRATION
 #pragma weak ncclCommDeregister
-#pragma weak ncclCommGetUniqueId
-#pragma weak ncclCommGrow
-#pragma weak ncclCommInitRankScalable
 #pragma weak ncclCommRegister
-#pragma weak ncclCommShrink
-#pragma weak ncclCommSplit
-#pragma weak ncclCommWindowDeregister
-#pragma weak ncclCommWindowRegister
-#pragma weak ncclGather
 #pragma weak ncclMemAlloc
 #pragma weak ncclMemFree
+#endif
+#if NCCL_VERSION_CODE >= SHAKEDOWN_NCCL_SCALABLE_INIT
+#pragma weak ncclCommInitRankScalable
+#pragma weak ncclCommSplit
+#endif
+#if NCCL_VERSION_CODE >= SHAKEDOWN_NCCL_WINDOWS
+#pragma weak ncclCommWindowDeregister
+#pragma weak ncclCommWindowRegister
+#endif
+#if NCCL_VERSION_CODE >= SHAKEDOWN_NCCL_SHRINK
+#pragma weak ncclCommShrink
+#endif
+#if NCCL_VERSION_CODE >= SHAKEDOWN_NCCL_DEALING
+#pragma weak ncclAlltoAll
+#pragma weak ncclGather
 #pragma weak ncclScatter
+#endif
+#if NCCL_VERSION_CODE >= SHAKEDOWN_NCCL_GROW
+#pragma weak ncclCommGetUniqueId
+#pragma weak ncclCommGrow
+#endif
 
 // NOLINTBEGIN(misc-unused-parameters,misc-const-correctness): as above
 namespace shakedown::gpu::nccl {

@@ -37,7 +37,7 @@ std::unique_ptr<Lease> Registry::add(void* data, Count bytes, Registration how) 
 }
 
 WindowAddress Registry::find(const void* address) const {
-  const std::less<const void*> before;
+  const std::less<> before;
   for (const Entry& entry : entries_) {
     const bool holds = !before(address, entry.data) && before(address, entry.data + entry.bytes);
     if (holds && entry.how == Registration::symmetric && entry.handle != nullptr) {

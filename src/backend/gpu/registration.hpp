@@ -25,9 +25,9 @@ class Registry {
 
  private:
   struct Entry {
-    const std::byte* data;
-    Count bytes;
-    Registration how;
+    const std::byte* data = nullptr;
+    Count bytes = 0;
+    Registration how = Registration::local;
     void* handle = nullptr;  ///< the library writes it at the end of the group, so entries never move
   };
   class EntryLease;

@@ -190,7 +190,8 @@ void run(const Job& job, const Settings& settings, std::span<const int> sizes) {
     record::CollectiveResult result = cycle.measure(size);
     if (!job.world.leads()) continue;
     unprinted += summarise(result, settings);
-    if (++done == std::ssize(sizes) || (settings.flush_interval > 0 && done % settings.flush_interval == 0)) {
+    ++done;
+    if (done == std::ssize(sizes) || (settings.flush_interval > 0 && done % settings.flush_interval == 0)) {
       job.out << std::exchange(unprinted, {}) << std::flush;
     }
     result.notes.insert(result.notes.end(), notes.begin(), notes.end());
