@@ -45,15 +45,15 @@ void declare_common(CLI::App& app, WorkerOptions& options) {
 }  // namespace
 
 WorkerOptions parse_arguments(std::span<char* const> arguments, const std::string& name, Program& program) {
+  // `shakedown info` asks so. It comes alone, without what the program requires.
+  if (arguments.size() > 1 && std::string_view{arguments[1]} == "--describe") return {.describe = true};
+
   WorkerOptions options;
   CLI::App app{"", name};
   app.option_defaults()->take_last();  // as getopt does; scripts append overrides
   program.declare_options(app, name);
   declare_common(app, options);
   app.set_version_flag("--version", text("{}shakedown {}", program.version_preamble(name), describe_build()));
-
-  // `shakedown info` asks so. It comes alone, without what the program requires.
-  if (arguments.size() > 1 && std::string_view{arguments[1]} == "--describe") return {.describe = true};
 
   std::vector<std::string> words = program.rewrite_arguments({arguments.begin() + 1, arguments.end()});
   std::ranges::reverse(words);  // CLI11 takes them from the back

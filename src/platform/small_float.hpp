@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <type_traits>
@@ -66,7 +67,7 @@ class SmallFloat {
       const float sum = std::bit_cast<float>(magnitude) + std::bit_cast<float>(Word{subnormal_anchor});
       code = std::bit_cast<Word>(sum) - subnormal_anchor;
     }
-    if (code > ceiling) code = ceiling;
+    code = std::min(code, Word{ceiling});
     if (magnitude > float_infinity) code = nan;
     return code | ((wide >> 31U) << sign_position);
   }

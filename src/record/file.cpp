@@ -67,6 +67,9 @@ void AtomicFile::require_writable() const {
 
 void AtomicFile::replace(std::string_view content, bool durable) {
   std::error_code error = write_new(temporary_, content, durable);
+  if (std::error_code absent; !error && fs::exists(path_, absent)) {
+    fs::permissions(temporary_, fs::status(path_, absent).permissions(), absent);
+  }
   if (!error) written_ = fs::last_write_time(temporary_, error);
   if (!error) fs::rename(temporary_, path_, error);
   if (!error) return;

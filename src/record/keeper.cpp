@@ -49,6 +49,11 @@ RunInfo Keeper::run() const {
   return document_.run;
 }
 
+bool Keeper::has_ended() const {
+  const std::scoped_lock lock{mutex_};
+  return document_.ended;
+}
+
 void Keeper::begin() {
   const std::scoped_lock lock{mutex_};
   begun_ = true;

@@ -20,6 +20,7 @@ class Keeper final : public Recorder {
 
   void describe(const std::function<void(RunInfo&)>& change);
   [[nodiscard]] RunInfo run() const;
+  [[nodiscard]] bool has_ended() const;
 
   /// The request has been accepted: from now on, changes reach the file. Until then an older record stays.
   void begin();

@@ -20,18 +20,17 @@ double seconds_of_deference(int process) { return process == 0 ? 0 : 2.5 + (std:
 RollCall::RollCall(Processes& processes, const Activity& activity, double deadline)
     : processes_{processes}, activity_{activity}, deadline_{deadline}, me_{processes.position().process} {}
 
-bool RollCall::receive(const Letter& letter) {
+void RollCall::receive(const Letter& letter) {
   if (letter.content.starts_with(call)) {
     processes_.post(letter.sender,
                     text("{}{}:{}", answer, letter.content.substr(1), encode(activity_.report())));
     if (letter.sender < me_) call_off(deadline_ + seconds_to_answer);
-    return true;
+    return;
   }
   const std::string current = text("{}{}:", answer, round_);
   if (letter.content.starts_with(current) && !answers_.empty()) {
     answers_.at(letter.sender) = decode_report(letter.content.substr(current.size()));
   }
-  return letter.content.starts_with(answer);
 }
 
 std::optional<Answers> RollCall::advance() {

@@ -20,8 +20,7 @@ class RollCall {
   /// In seconds; 0 for none.
   RollCall(Processes& processes, const Activity& activity, double deadline);
 
-  /// Whether the letter was one of ours.
-  bool receive(const Letter& letter);
+  void receive(const Letter& letter);
   /// Call it often. Returns the answers if the job has hung and it falls to this process to say so.
   std::optional<Answers> advance();
 

@@ -36,6 +36,11 @@ std::optional<int> pending_termination() {
   return signal != 0 ? std::optional{signal} : std::nullopt;
 }
 
+const char* signal_name(int signal) {
+  if (signal == SIGINT) return "SIGINT";
+  return signal == SIGHUP ? "SIGHUP" : "SIGTERM";
+}
+
 void die_of(int signal) {
   // If either fails, the exit status below says the same.
   (void)std::signal(signal, SIG_DFL);

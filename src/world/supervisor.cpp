@@ -1,8 +1,8 @@
 #include "world/supervisor.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -27,6 +27,11 @@ constexpr double seconds_for_leader = 1.5;
 
 /// This letter, the exit status in one byte, and the message.
 constexpr char failure_letter = 'F';
+constexpr const char* are_you_alive = "A";
+constexpr const char* i_am_alive = "I";
+/// Open MPI leaves a second between SIGTERM and SIGKILL.
+constexpr Seconds time_to_show_life{0.6};
+constexpr Seconds time_to_linger{0.9};
 
 std::jthread repeat(std::function<void()> round) {
   return std::jthread{[round = std::move(round)](const std::stop_token& stop) {
@@ -55,6 +60,7 @@ Supervisor::Supervisor(Settings settings, record::Keeper& keeper)
 Supervisor::Attachment Supervisor::attach(Processes& processes) {
   process_ = processes.position().process;
   courier_seen_at_ = activity_.now();
+  alive_ = std::vector<std::atomic<bool>>(processes.position().processes);
   processes_ = &processes;
   courier_ =
       repeat([this, &processes, roll_call = RollCall{processes, activity_, settings_.deadline}]() mutable {
@@ -89,8 +95,15 @@ void Supervisor::keep_watch() {
 
 void Supervisor::carry_letters(RollCall& roll_call, Processes& processes) {
   while (const std::optional<Letter> letter = processes.collect()) {
-    if (roll_call.receive(*letter)) continue;
-    end_job({static_cast<ExitStatus>(letter->content.at(1)), letter->content.substr(2)}, std::nullopt);
+    if (letter->content == are_you_alive) {
+      processes.post(letter->sender, i_am_alive);
+    } else if (letter->content == i_am_alive) {
+      alive_.at(letter->sender) = true;
+    } else if (letter->content.starts_with(failure_letter)) {
+      end_job({static_cast<ExitStatus>(letter->content.at(1)), letter->content.substr(2)}, std::nullopt);
+    } else {
+      roll_call.receive(*letter);
+    }
   }
   if (const std::optional<Answers> answers = roll_call.advance()) {
     end_for_hang(explain_hang(*answers, keeper_.run().ranks, settings_.deadline));
@@ -153,16 +166,50 @@ void Supervisor::end_job(const Error& error, const std::optional<record::Finding
 
 void Supervisor::end_by_signal(int signal) {
   ending_.lock();
-  const int status = 128 + signal;
-  exit_in_any_case(status);
+  exit_in_any_case(128 + signal);
   try {
-    const char* name = signal == SIGINT ? "SIGINT" : "SIGTERM";
-    if (process_ == 0)
-      keeper_.end(record::Mishap{status, text("ended by {}", signal == SIGHUP ? "SIGHUP" : name)});
+    if (process_ != 0) {
+      std::this_thread::sleep_for(time_to_linger);  // so that the first process does not take us for dead
+    } else if (!keeper_.has_ended()) {
+      record_signal(signal);
+    }
   } catch (const std::exception& failure) {
     print_error(settings_.program, failure.what());
   }
   die_of(signal);
+}
+
+void Supervisor::record_signal(int signal) {
+  const record::Mishap mishap{128 + signal, text("ended by {}", signal_name(signal))};
+  keeper_.end(mishap);
+
+  // A launcher sends the same signal when a user interrupts the job as when one of its processes has crashed.
+  Processes* processes = processes_;
+  if (processes == nullptr) return;
+  const std::vector<record::Suspect> dead = find_the_dead(*processes);
+  // Silence on many hosts at once is more likely a slow answer.
+  if (dead.empty() || std::ranges::count(dead, dead.front().host, &record::Suspect::host) != std::ssize(dead))
+    return;
+  const record::Finding finding{"lost", "the job ended because it lost " + name_ranks(dead), dead};
+  keeper_.add_finding(finding);
+  keeper_.end(mishap);
+  print_error(settings_.program, finding.summary);
+}
+
+std::vector<record::Suspect> Supervisor::find_the_dead(Processes& processes) {
+  alive_.front() = true;
+  for (int process = 1; process < std::ssize(alive_); ++process) processes.post(process, are_you_alive);
+  for (const Stopwatch clock; clock.seconds() < time_to_show_life.count();) {
+    if (std::ranges::all_of(alive_, std::identity{})) break;
+    std::this_thread::sleep_for(round_interval);
+  }
+
+  const std::vector<record::RankInfo> ranks = keeper_.run().ranks;
+  std::vector<record::Suspect> dead;
+  for (const record::RankInfo& rank : ranks) {
+    if (!alive_.at(rank.rank * alive_.size() / ranks.size())) dead.push_back(suspect(rank));
+  }
+  return dead;
 }
 
 }  // namespace shakedown::world

@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "record/keeper.hpp"
 #include "world/activity.hpp"
@@ -47,6 +49,8 @@ class Supervisor final : public Observer {
   [[noreturn]] void end_for_hang(const record::Finding& finding);
   [[noreturn]] void end_job(const Error& error, const std::optional<record::Finding>& finding);
   [[noreturn]] void end_by_signal(int signal);
+  void record_signal(int signal);
+  [[nodiscard]] std::vector<record::Suspect> find_the_dead(Processes& processes);
 
   Settings settings_;
   record::Keeper& keeper_;
@@ -54,7 +58,8 @@ class Supervisor final : public Observer {
   std::atomic<int> process_;
   std::atomic<Processes*> processes_ = nullptr;
   std::atomic<double> courier_seen_at_ = 0;
-  std::mutex ending_;  ///< taken once, and never given back
+  std::vector<std::atomic<bool>> alive_;  ///< by process: it has answered find_the_dead()
+  std::mutex ending_;                     ///< taken once, and never given back
   std::jthread courier_;
   std::jthread sentinel_;
 };

@@ -21,7 +21,9 @@ class CpuComm : public testing::TestWithParam<Job> {};
 
 TEST_P(CpuComm, AgreesWithThePlainModel) {
   const Job& job = GetParam();
-  SKIP_UNLESS(job.processes == 0 || has_mpi(), "this build has no MPI");
+  if (job.processes > 0) {
+    SKIP_WITHOUT_MPI();
+  }
   Command command{.words = {"tests/comm_check"}, .processes = job.processes};
   command.words.insert(command.words.end(), job.arguments.begin(), job.arguments.end());
   const Outcome outcome = run(command);

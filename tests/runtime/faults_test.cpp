@@ -39,7 +39,7 @@ class Faults : public Toy {
 
   void expect_hang(const Outcome& outcome, int rank, const char* phase) const {
     EXPECT_EQ(outcome.status, 4) << outcome;
-    EXPECT_THAT(outcome.err, SaysOnce("Test timeout"));
+    EXPECT_THAT(outcome.err, says_once("Test timeout"));
     EXPECT_THAT(outcome.err, HasSubstr(text(": rank {} on {}\n", rank, host_name())));
     EXPECT_THAT(outcome.err, HasSubstr(phase));
     EXPECT_EQ(record()["status"], "fail");
@@ -59,7 +59,7 @@ TEST_F(Faults, OneOfTheRanksOfAThreadHangs) {
 TEST_F(Faults, AThreadFails) {
   const Outcome outcome = run(toy("-t 3 --misbehave fail --member 1"));
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, SaysOnce("the device fell over"));
+  EXPECT_THAT(outcome.err, says_once("the device fell over"));
   EXPECT_EQ(record()["status"], "fail");
 }
 
@@ -116,7 +116,7 @@ TEST_F(MpiFaults, ACallIsStuckInsideTheLibrary) {
 TEST_F(MpiFaults, StartUpNeverFinishes) {
   const Outcome outcome = run(toy_after("[ $RANK != 1 ] || exec sleep 100", "-T 1", 2));
   EXPECT_EQ(outcome.status, 4) << outcome;
-  EXPECT_THAT(outcome.err, SaysOnce("MPI start-up"));
+  EXPECT_THAT(outcome.err, says_once("MPI start-up"));
   EXPECT_EQ(record()["status"], "fail");
 }
 
@@ -128,7 +128,7 @@ TEST_F(MpiFaults, WaitingForARankThatWorksIsNoHang) {
 TEST_F(MpiFaults, OneRankFails) {
   const Outcome outcome = run(toy("--misbehave fail --member 2", 3));
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, SaysOnce(text("rank 2 on {}: the device fell over", host_name())));
+  EXPECT_THAT(outcome.err, says_once(text("rank 2 on {}: the device fell over", host_name())));
   EXPECT_EQ(record()["exit_status"], 2);
   expect_no_survivor();
 }
@@ -136,15 +136,18 @@ TEST_F(MpiFaults, OneRankFails) {
 TEST_F(MpiFaults, AllRanksFailAndOneSaysSo) {
   const Outcome outcome = run(toy("--misbehave fail", 3));
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, SaysOnce("the device fell over"));
+  EXPECT_THAT(outcome.err, says_once("the device fell over"));
 }
 
 TEST_F(MpiFaults, ARankIsKilled) {
-  Running job{toy(endless, 2)};
+  Running job{toy(endless, 3)};
   send(SIGKILL, 1);
-  EXPECT_NE(job.wait().status, 0);
+  const Outcome outcome = job.wait();
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr(text("lost rank 1 on {}\n", host_name())));
   EXPECT_GE(rows(), 2);
-  EXPECT_NE(record()["status"], "pass");
+  EXPECT_EQ(record()["status"], "fail");
+  EXPECT_EQ(record()["findings"][0]["kind"], "lost");
   expect_no_survivor();
 }
 

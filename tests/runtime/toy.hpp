@@ -37,9 +37,9 @@ class Toy : public testing::Test {
   std::string path = folder.file("record.json");
 };
 
-MATCHER_P(SaysOnce, words, "") {
-  const std::size_t first = arg.find(words);
-  return first != std::string::npos && first == arg.rfind(words);
+inline auto says_once(const std::string& words) {
+  const auto is_once = [words](const std::string& all) { return all.find(words) == all.rfind(words); };
+  return testing::AllOf(testing::HasSubstr(words), testing::Truly(is_once));
 }
 
 }  // namespace shakedown::test

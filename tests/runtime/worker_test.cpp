@@ -122,7 +122,7 @@ TEST_F(Worker, UnderMpirunAMistakeIsPrintedOnce) {
   SKIP_WITHOUT_MPI();
   const Outcome outcome = run(toy("--frobnicate", 3));
   EXPECT_EQ(outcome.status, 255);
-  EXPECT_THAT(outcome.err, SaysOnce("--frobnicate"));
+  EXPECT_THAT(outcome.err, says_once("--frobnicate"));
 }
 
 TEST_F(Worker, ProcessesThatAreSetUpAlikeRaiseNoFinding) {
@@ -137,7 +137,7 @@ TEST_F(Worker, AProcessThatIsTunedDifferentlyIsNamed) {
   SKIP_WITHOUT_MPI();
   const Outcome outcome = run(toy_after("[ $RANK != 1 ] || export NCCL_ALGO=Tree", "", 3));
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.err, SaysOnce("'Tree' for rank 1 on " + host_name()));
+  EXPECT_THAT(outcome.err, says_once("'Tree' for rank 1 on " + host_name()));
   EXPECT_EQ(record()["findings"][0]["kind"], "mismatch");
 }
 

@@ -38,8 +38,8 @@ MemberReport issued(Count collectives, bool in_library = false) {
 }
 
 record::Finding explain(const Answers& answers) {
-  std::vector<record::RankInfo> ranks;
-  for (int rank = 0; rank < std::ssize(answers); ++rank) ranks.push_back({rank, text("n{}", rank)});
+  std::vector<record::RankInfo> ranks(answers.size());
+  for (int rank = 0; rank < std::ssize(ranks); ++rank) ranks[rank] = {rank, text("n{}", rank)};
   return explain_hang(answers, ranks, 300);
 }
 

@@ -29,8 +29,8 @@ class TempFolder {
   /// As a string, which is what a command line takes.
   [[nodiscard]] std::string file(std::string_view name) const { return path_ / name; }
   /// Makes the folders above it too, and returns file(name).
-  std::string write(std::string_view name,
-                    std::string_view content) const;  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the path is a convenience
+  std::string write(std::string_view name, std::string_view content) const;
 
  private:
   Path path_;

@@ -99,8 +99,10 @@ class CpuBackend final : public Backend {
       if (at.processes > 1) made->network = join_network(ranks, stress_.longest_message);
     }
     if (at.threads == 1) return made;
-    const std::shared_ptr<Hub>* address = &made;
-    std::shared_ptr<Hub> hub = *world.all_gather(address)[world.member() - at.thread];
+    struct Address {
+      const std::shared_ptr<Hub>* hub;
+    };
+    std::shared_ptr<Hub> hub = *world.all_gather(Address{&made})[world.member() - at.thread].hub;
     world.barrier();  // `made` must outlive the others' copying
     return hub;
   }

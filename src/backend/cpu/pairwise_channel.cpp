@@ -22,7 +22,7 @@ struct Range {
 };
 
 bool overlap(const Send& send, const Receive& receive) {
-  const std::less<const void*> before;
+  const std::less<> before;
   return before(send.data, advance(receive.data, receive.bytes)) &&
          before(receive.data, advance(send.data, send.bytes));
 }

@@ -57,22 +57,7 @@ void Transport::transfer(std::span<const Send> sends, std::span<const Receive> r
     }
   }
 
-  // Offers are taken as they come, since one sender may be waiting for another to be released.
-  wait_until([&] {
-    std::vector<int> awaited;  // peers with an earlier message outstanding: messages match in order
-    for (std::size_t i = 0; i < receives.size(); ++i) {
-      const Receive& receive = receives[i];
-      if (arrived_[i] != nullptr || std::ranges::count(awaited, receive.peer) > 0) continue;
-      arrived_[i] = take(receive);
-      if (arrived_[i] == nullptr) {
-        awaited.push_back(receive.peer);
-      } else if (!reader) {
-        if (receive.data != arrived_[i]) std::memcpy(receive.data, arrived_[i], receive.bytes);
-        give_back(receive.peer);
-      }
-    }
-    return awaited.empty();
-  });
+  wait_until([&] { return take_offers(receives, /*copy=*/!reader); });
 
   if (reader) {
     reader(arrived_);
@@ -84,6 +69,24 @@ void Transport::transfer(std::span<const Send> sends, std::span<const Receive> r
     const std::scoped_lock lock{own.mutex};
     return own.lent == 0;
   });
+}
+
+/// Returns whether all have come. They are taken in any order, since one sender may be waiting for another
+/// to be released.
+bool Transport::take_offers(std::span<const Receive> receives, bool copy) {
+  std::vector<int> awaited;  // peers with an earlier message outstanding: messages match in order
+  for (std::size_t i = 0; i < receives.size(); ++i) {
+    const Receive& receive = receives[i];
+    if (arrived_[i] != nullptr || std::ranges::count(awaited, receive.peer) > 0) continue;
+    arrived_[i] = take(receive);
+    if (arrived_[i] == nullptr) {
+      awaited.push_back(receive.peer);
+    } else if (copy) {
+      if (receive.data != arrived_[i]) std::memcpy(receive.data, arrived_[i], receive.bytes);
+      give_back(receive.peer);
+    }
+  }
+  return awaited.empty();
 }
 
 void Transport::offer(const Send& send) {

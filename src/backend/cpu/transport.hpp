@@ -53,6 +53,7 @@ class Transport {
  private:
   [[nodiscard]] Mailbox& mailbox(int peer) const;
   void offer(const Send& send);
+  bool take_offers(std::span<const Receive> receives, bool copy);
   [[nodiscard]] const void* take(const Receive& receive);
   void give_back(int peer);
   void wait_until(const std::function<bool()>& done);
