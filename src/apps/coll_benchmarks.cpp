@@ -61,6 +61,10 @@ class CollectivesProgram final : public Program {
     for (int rank = 0; settings_.first_device && rank < layout.threads * layout.ranks_per_thread; ++rank) {
       layout.devices.push_back(*settings_.first_device + rank);
     }
+    for (const auto& file :
+         {settings_.json_file, settings_.table_file, environment("NCCL_TESTS_ALLTOALLV_MATRIX_FILE")}) {
+      if (file) layout.files.push_back(*file);
+    }
     return layout;
   }
 

@@ -117,6 +117,7 @@ TEST_F(Files, JsonNeverOverwrites) {
 TEST_F(Files, ARefusedRunLeavesFilesAsTheyWere) {
   const std::string earlier = folder_.write("t.csv", "earlier");
   ASSERT_EQ(run(in_folder("all_reduce_perf -D 1 -R 2 -J j.json -X t.csv")).status, 6);
+  ASSERT_EQ(run(in_folder("all_reduce_perf -X t.csv --record t.csv")).status, 255);
   EXPECT_EQ(read_file(earlier), "earlier");
   EXPECT_FALSE(exists(folder_.path() / "j.json"));
 }
