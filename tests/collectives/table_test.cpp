@@ -64,7 +64,7 @@ TEST(Table, HasTheRowsOfNcclTests) {
 TEST(Table, IsLaidOutAsNcclTestsIs) {
   const Outcome outcome = run(on_cpu("alltoall_perf -g 2 -b 1K -e 1K -f 2"));
   const std::string shape = std::regex_replace(
-      outcome.out, std::regex{R"(  [ \d.]{7}  [ \d.]{6}  [ \d.]{6}(?=    ))"}, "<figures>");
+      outcome.out, std::regex{R"(  [ \d.]{6}\d  [ \d]{3}\.\d\d  [ \d]{3}\.\d\d)"}, "<figures>");
   for (const char* expected :
        {"# nccl-tests version 2.19.6 nccl-headers=0 nccl-library=0\n# Collective test starting: "
         "alltoall_perf\n"
