@@ -10,9 +10,10 @@ namespace {
 
 /// A longer gap between ticks means that the process was stopped.
 constexpr double longest_tick = 0.5;
-constexpr double sample_seconds = 0.5;
 /// Watching takes less of a core than this, and the gentlest polling for a peer takes more.
-constexpr double asleep_below_load = 0.01;
+constexpr double asleep_below_load = 0.015;
+
+double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 }  // namespace
 
@@ -88,18 +89,18 @@ void Activity::tick() {
   const double now = now_ + std::min(std::exchange(since_tick_, {}).seconds(), longest_tick);
   Count steps = 0;
   for (const MemberLog& member : members_) steps += member.steps();
-  if (std::exchange(steps_seen_, steps) != steps) progressed_at_ = now;
+  if (std::exchange(steps_seen_, steps) != steps) {
+    progressed_at_ = now;
+    processor_seconds_at_progress_ = processor_seconds();
+  }
   now_ = now;
-
-  if (now - sampled_at_ < sample_seconds) return;
-  const double used = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
-  asleep_ = (used - std::exchange(processor_seconds_, used)) / (now - sampled_at_) < asleep_below_load;
-  sampled_at_ = now;
 }
 
 ProcessReport Activity::report() const {
   const std::scoped_lock lock{mutex_};
-  ProcessReport report{.idle_seconds = idle_seconds(), .asleep = asleep_};
+  const double idle = idle_seconds();
+  const double used = processor_seconds() - processor_seconds_at_progress_;
+  ProcessReport report{.idle_seconds = idle, .asleep = used < asleep_below_load * idle};
   for (const MemberLog& member : members_) report.members.push_back(member.report());
   return report;
 }

@@ -30,7 +30,7 @@ struct MemberReport {
 
 struct ProcessReport {
   double idle_seconds = 0;  ///< since any member made progress
-  bool asleep = false;      ///< it has used next to no processor time of late
+  bool asleep = false;      ///< it has used next to no processor time since then
   std::vector<MemberReport> members;
 };
 
@@ -90,9 +90,7 @@ class Activity {
   std::atomic<double> now_ = 0;
   std::atomic<double> progressed_at_ = 0;
   Count steps_seen_ = 0;
-  double sampled_at_ = 0;
-  double processor_seconds_ = 0;
-  bool asleep_ = false;
+  double processor_seconds_at_progress_ = 0;
 };
 
 }  // namespace shakedown::world

@@ -110,7 +110,10 @@ TEST_F(MpiFaults, ACallIsStuckInsideTheLibrary) {
   const std::string preload =
       text("[ $RANK != 1 ] || export LD_PRELOAD='{}' ASAN_OPTIONS=verify_asan_link_order=0",
            built("tests/libstuck_library.so").string());
-  expect_hang(run(toy_after(preload, "-T 3", 2)), 1, "summing");
+  Command command = toy_after(preload, "-T 3", 2);
+  // On a busy machine, a peer that yields as it polls can get so little time that it seems asleep too.
+  command.environment["OMPI_MCA_mpi_yield_when_idle"] = "0";
+  expect_hang(run(command), 1, "summing");
 }
 
 TEST_F(MpiFaults, StartUpNeverFinishes) {
