@@ -92,7 +92,14 @@ class Worker {
       if (request_.options.drill) run.drill = describe(*request_.options.drill);
       run.tuning = record::tuning_variables();
     });
-    if (request_.options.record) world::defer_termination();
+    if (!request_.options.record) return;
+    world::defer_termination();
+    if (launch_.rank != 0) return;
+    try {
+      keeper_.set_older_record_aside();
+    } catch (const Error& unwritable) {
+      if (!request_.mistake) request_.mistake = Error{ExitStatus::usage, unwritable.what()};
+    }
   }
 
   int run() {
@@ -170,9 +177,11 @@ class Worker {
         if (world.leads()) std::cout << *request_.options.answer << std::flush;
         return 0;
       }
-      if (!job.start(world)) return 0;
-      job.measure();
-      if (!job.measures()) return 0;
+      if (job.start(world)) job.measure();
+      if (!job.measures()) {
+        keeper_.put_older_record_back();
+        return 0;
+      }
     } catch (const SharedError& error) {
       failure = error;
     }

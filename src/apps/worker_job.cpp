@@ -4,7 +4,9 @@
 #include <array>
 #include <exception>
 #include <filesystem>
+#include <set>
 
+#include "base/host.hpp"
 #include "base/print.hpp"
 #include "base/version.hpp"
 #include "drill/injector.hpp"
@@ -14,12 +16,13 @@
 namespace shakedown::apps {
 namespace {
 
-void require_own_file(const std::filesystem::path& record, const std::vector<std::string>& others) {
-  const auto resolved = [](const std::filesystem::path& path) { return weakly_canonical(absolute(path)); };
-  for (const std::string& other : others) {
-    if (!other.empty() && resolved(other) == resolved(record)) {
-      throw UsageError{"--record: this run needs {} for something else", quote(other)};
-    }
+void require_distinct(std::vector<std::string> files, const std::optional<std::string>& record) {
+  if (record) files.push_back(*record);
+  std::set<std::filesystem::path> seen;
+  for (const std::string& file : files) {
+    if (file.empty() || seen.insert(weakly_canonical(std::filesystem::absolute(file))).second) continue;
+    throw UsageError{"{}this run needs {} for something else", file == record ? "--record: " : "",
+                     quote(file)};
   }
 }
 
@@ -68,8 +71,7 @@ void Job::prepare(World& world) {
   }
   world.together([&] {
     if (failure) std::rethrow_exception(failure);
-    if (world.leads() && layout_ && parts_.options.record)
-      require_own_file(*parts_.options.record, layout_->files);
+    if (world.leads() && layout_) require_distinct(layout_->files, parts_.options.record);
   });
 
   using Shape = std::array<int, 2>;
@@ -85,6 +87,11 @@ void Job::compare_processes(World& world) {
   Settings versions;
   world.together([&] { versions = backend_->versions(); });
   if (const auto mpi = world::mpi_version()) versions["MPI"] = *mpi;
+  // A runtime tells only the driver's API level, which many releases share.
+  for (const char* module : {"nvidia", "amdgpu"}) {
+    const std::string release = first_line(text("/sys/module/{}/version", module));
+    if (!release.empty()) versions[text("{} kernel module", module)] = release;
+  }
   parts_.keeper.describe([&](record::RunInfo& run) { run.versions = versions; });
 
   Settings mine = parts_.keeper.run().tuning;

@@ -86,6 +86,14 @@ class Benchmark {
       heading_.skipped = text("{} needs a number of ranks that is a power of two", collective_.name);
     if (std::ranges::min(group_sizes_) == 1) heading_.notes.emplace_back("one rank alone exercises no link");
     if (settings_.check_every) heading_.notes.emplace_back("every round is checked, and so timed on its own");
+    if (settings_.checks > 0 && settings_.calls_per_round > 1 && !settings_.check_every) {
+      heading_.notes.emplace_back(
+          "timed calls that -m puts in one place are not checked; the separate checks are");
+    }
+    if (settings_.cycles == 0 && variants().size() * settings_.collectives.size() > 1) {
+      heading_.notes.emplace_back(
+          "-N 0 repeats the first collective, type and operation, and never reaches the rest");
+    }
     const int most = std::ranges::max(group_sizes_);
     for (const Variant& variant : variants_) {
       if (variant.root > settings_.root.value_or(0) || recipe_for(variant, most).witness_count()) continue;

@@ -62,7 +62,8 @@ Summary Scoreboard::summary() const {
 
   if (failed_checks_ > 0 || summary.fast_enough == false) {
     summary.status = record::Status::fail;
-  } else if (measurements_ == 0) {
+  } else if (measurements_ == 0 || (settings_.checks > 0 && !verified_data_)) {
+    // Unchecked is for those who asked for it.
     summary.status = record::Status::skipped;
   } else {
     summary.status = verified_data_ ? record::Status::pass : record::Status::unchecked;

@@ -1,6 +1,7 @@
 #include "collectives/traffic.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 #include <string>
 
@@ -31,7 +32,14 @@ std::vector<Count> parse_row(std::string_view line, double scale) {
   std::istringstream words{std::string{line.substr(0, line.find('#'))}};
   std::vector<Count> row;
   for (std::string word; words >> word;) {
-    const double bytes = static_cast<double>(parse_size(word)) * scale;
+    // A fraction must reach the scale whole; without one, "1.024" is more likely a thousand than one byte.
+    const bool fraction =
+        word.find('.') != std::string::npos && word.find_first_not_of("0123456789.") == std::string::npos;
+    const double bytes =
+        (fraction ? parse_real(word, 0, largest_size) : static_cast<double>(parse_size(word))) * scale;
+    if (fraction && scale == 1 && bytes != std::floor(bytes)) {
+      throw UsageError{"{} is not a whole number of bytes", quote(word)};
+    }
     if (bytes > largest_size) throw UsageError{"{} is too large once scaled", quote(word)};
     row.push_back(static_cast<Count>(bytes));
   }

@@ -79,6 +79,9 @@ void read_matrix_variables(Settings& settings, const Environment& environment, i
       }
     });
   });
+  if (!settings.traffic.matrix.empty() && environment("NCCL_TESTS_ALLTOALLV_SPREAD")) {
+    settings.warnings.emplace_back("NCCL_TESTS_ALLTOALLV_SPREAD has no effect with a matrix file");
+  }
   if (scale && settings.traffic.matrix.empty()) {
     settings.warnings.emplace_back("NCCL_TESTS_ALLTOALLV_MATRIX_SCALE has no effect without a matrix file");
   }

@@ -60,6 +60,12 @@ WrongData explain(std::span<const Damage> damage, const std::string& call, DataT
     wrong.lines.push_back(describe_place(rank, call, describe_damage(found, element_of(type), sender)));
   }
 
+  const auto is_reduced = [](const Damage& found) {
+    return found.wrong > 0 && found.part == Part::output && found.owner == all_ranks;
+  };
+  if (damage.size() > 1 && std::ranges::any_of(damage, is_reduced)) {
+    wrong.lines.front() += "; a reduction mixes all inputs, so any peer may be the cause";
+  }
   wrong.finding.summary = wrong.lines.front();
   if (suspects.size() == 1) return wrong;
   std::string extent = text("{} of {} ranks hold wrong data", suspects.size(), damage.size());

@@ -54,6 +54,22 @@ bool Keeper::has_ended() const {
   return document_.ended;
 }
 
+void Keeper::set_older_record_aside() {
+  const std::scoped_lock lock{mutex_};
+  if (!file_) return;
+  file_->require_writable();
+  std::string older = file_->read();
+  // Anything else may be an input that was named by mistake.
+  if (older.find("\"shakedown-record\"") == std::string::npos) return;
+  file_->replace(serialise(document_), /*durable=*/false);
+  older_record_ = std::move(older);
+}
+
+void Keeper::put_older_record_back() {
+  const std::scoped_lock lock{mutex_};
+  if (file_ && !older_record_.empty()) file_->replace(std::exchange(older_record_, {}), /*durable=*/true);
+}
+
 void Keeper::begin() {
   const std::scoped_lock lock{mutex_};
   begun_ = true;
@@ -73,7 +89,11 @@ int Keeper::end(std::optional<Mishap> mishap) {
       mishap && mishap->exit_status == static_cast<int>(ExitStatus::usage) && document_.results.empty();
   document_.ended = true;
   document_.mishap = std::move(mishap);
-  if (ever_saved_ || !refused) save(/*durable=*/true);
+  if (ever_saved_ || !refused) {
+    save(/*durable=*/true);
+  } else if (file_ && !older_record_.empty()) {
+    file_->replace(older_record_, /*durable=*/true);
+  }
   return judge(document_).exit_status;
 }
 

@@ -22,7 +22,11 @@ class Keeper final : public Recorder {
   [[nodiscard]] RunInfo run() const;
   [[nodiscard]] bool has_ended() const;
 
-  /// The request has been accepted: from now on, changes reach the file. Until then an older record stays.
+  /// Replaces an older record by an inconclusive one, so that its pass cannot outlive a crash in start-up.
+  void set_older_record_aside();
+  /// Undoes that, for a job that turns out to measure nothing.
+  void put_older_record_back();
+  /// The request has been accepted: from now on, changes reach the file.
   void begin();
   /// Writes the changes that were held back. Call it a few times a second.
   void save_if_due();
@@ -40,6 +44,7 @@ class Keeper final : public Recorder {
   mutable std::mutex mutex_;
   Document document_;
   std::optional<AtomicFile> file_;
+  std::string older_record_;
   bool begun_ = false;
   bool unsaved_ = false;
   bool ever_saved_ = false;

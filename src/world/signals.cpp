@@ -1,8 +1,11 @@
 #include "world/signals.hpp"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 
 #include "base/error.hpp"
 
@@ -16,17 +19,44 @@ std::atomic<int>& noted_signal() {
   return signal;
 }
 
+struct Watched {
+  int signal;
+  const char* name;
+  bool crash = false;
+};
+
+constexpr auto watched = std::to_array<Watched>({{SIGINT, "SIGINT"},
+                                                 {SIGTERM, "SIGTERM"},
+                                                 {SIGHUP, "SIGHUP"},
+                                                 {SIGPIPE, "SIGPIPE"},
+                                                 {SIGSEGV, "SIGSEGV", true},
+                                                 {SIGBUS, "SIGBUS", true},
+                                                 {SIGILL, "SIGILL", true},
+                                                 {SIGFPE, "SIGFPE", true},
+                                                 {SIGABRT, "SIGABRT", true}});
+
+const Watched& entry_for(int signal) { return *std::ranges::find(watched, signal, &Watched::signal); }
+
+void note(int signal) {
+  noted_signal() = signal;
+  if (!is_crash(signal)) return;
+  // The thread cannot go on. Another writes the record and ends the process, unless it is this one.
+  constexpr timespec last_seconds{.tv_sec = 4, .tv_nsec = 0};
+  (void)nanosleep(&last_seconds, nullptr);
+  die_of(signal);
+}
+
 }  // namespace
 
 void defer_termination() {
-  struct sigaction note = {};
-  note.sa_handler = [](int signal) { noted_signal() = signal; };
-  note.sa_flags = SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  struct sigaction noting = {};
+  noting.sa_handler = note;
+  noting.sa_flags = SA_RESTART;
+  for (const Watched& one : watched) {
     struct sigaction inherited = {};
-    if (sigaction(signal, nullptr, &inherited) != 0 ||
-        (inherited.sa_handler != SIG_IGN && sigaction(signal, &note, nullptr) != 0)) {
-      throw InternalError{"cannot handle signal {}", signal};
+    if (sigaction(one.signal, nullptr, &inherited) != 0 ||
+        (inherited.sa_handler != SIG_IGN && sigaction(one.signal, &noting, nullptr) != 0)) {
+      throw InternalError{"cannot handle {}", one.name};
     }
   }
 }
@@ -36,10 +66,9 @@ std::optional<int> pending_termination() {
   return signal != 0 ? std::optional{signal} : std::nullopt;
 }
 
-const char* signal_name(int signal) {
-  if (signal == SIGINT) return "SIGINT";
-  return signal == SIGHUP ? "SIGHUP" : "SIGTERM";
-}
+const char* signal_name(int signal) { return entry_for(signal).name; }
+
+bool is_crash(int signal) { return entry_for(signal).crash; }
 
 void die_of(int signal) {
   // If either fails, the exit status below says the same.

@@ -159,6 +159,8 @@ void Supervisor::end_job(const Error& error, const std::optional<record::Finding
   } catch (const std::exception& also) {
     print_error(settings_.program, also.what());
   }
+  // A table that stops short says why, for those who keep standard output only.
+  if (finding) (void)std::fputs(text("# error: {}\n", mishap.message).c_str(), stdout);
   (void)std::fflush(stdout);  // there is nobody left to tell
   if (Processes* processes = processes_) processes->kill(error.status());
   std::_Exit(mishap.exit_status);
@@ -169,7 +171,10 @@ void Supervisor::end_by_signal(int signal) {
   exit_in_any_case(128 + signal);
   try {
     if (process_ != 0) {
-      std::this_thread::sleep_for(time_to_linger);  // so that the first process does not take us for dead
+      if (is_crash(signal)) die_of(signal);  // the first process will miss this one, and name it
+      // The first process must not take us for dead, however late it comes to ask.
+      if (Processes* processes = processes_) processes->post(0, i_am_alive);
+      std::this_thread::sleep_for(time_to_linger);
     } else if (!keeper_.has_ended()) {
       record_signal(signal);
     }
@@ -181,6 +186,20 @@ void Supervisor::end_by_signal(int signal) {
 
 void Supervisor::record_signal(int signal) {
   const record::Mishap mishap{128 + signal, text("ended by {}", signal_name(signal))};
+  if (is_crash(signal)) {
+    const std::vector<record::RankInfo> ranks = keeper_.run().ranks;
+    record::Finding finding{.kind = "lost"};
+    for (const record::RankInfo& rank : ranks) {
+      if (rank.pid == ranks.front().pid && rank.host == ranks.front().host)
+        finding.suspects.push_back(suspect(rank));
+    }
+    finding.summary =
+        text("the first process crashed with {}: {}", signal_name(signal), name_ranks(finding.suspects));
+    keeper_.add_finding(finding);
+    keeper_.end(mishap);
+    print_error(settings_.program, finding.summary);
+    return;
+  }
   keeper_.end(mishap);
 
   // A launcher sends the same signal when a user interrupts the job as when one of its processes has crashed.

@@ -52,11 +52,25 @@ TEST_F(Files, RecordSaysWhatWasSkippedOrUnchecked) {
   EXPECT_EQ(result["status"], "skipped");
   EXPECT_EQ(result["skipped_sizes"]["min_bytes"], 60000LL << 30);
 
-  for (const char* line :
-       {"all_reduce_perf -b 8 -e 8 -c 0", "all_gather_perf -g 2 -b 8 -e 8", "sendrecv_perf -b 8 -e 8 -O 0"}) {
+  for (const auto& [line, status] : {std::pair{"all_reduce_perf -b 8 -e 8 -c 0", "unchecked"},
+                                     {"all_gather_perf -g 2 -b 8 -e 8", "skipped"},
+                                     {"sendrecv_perf -b 8 -e 8 -O 0", "skipped"}}) {
     EXPECT_EQ(run(in_folder(std::string{line} + " --record r.json")).status, 0);
-    EXPECT_EQ(read("r.json")["results"][0]["status"], "unchecked") << line;
+    EXPECT_EQ(read("r.json")["results"][0]["status"], status) << line;
   }
+  EXPECT_EQ(run(in_folder("shakedown coll all_gather -g 2 -b 8 -e 8")).status, 8);
+}
+
+TEST_F(Files, AHangSaysSoAndLeavesTheLaterTestsIncomplete) {
+  const Outcome outcome = run(in_folder(
+      "shakedown coll all_reduce,gather -t 2 -b 1K -e 1K -T 1 --inject hang:rank=1 --record r.json"));
+  EXPECT_EQ(outcome.status, 4);
+  EXPECT_THAT(outcome.out, testing::HasSubstr("\n# error: Test timeout"));
+  EXPECT_EQ(read("r.json")["results"][1]["status"], "incomplete");
+}
+
+TEST_F(Files, TwoOutputsMayNotShareAName) {
+  EXPECT_EQ(run(in_folder("all_reduce_perf -b 8 -e 8 -J a.json -X ./a.json")).status, 255);
 }
 
 TEST_F(Files, RecordAndTableReportEachGroupOfASplit) {

@@ -83,6 +83,8 @@ TEST(TrafficMatrix, ReadsAFileHoweverItWasSaved) {
     EXPECT_EQ(read(content), clean) << content;
   }
   EXPECT_EQ(read("0 512\n15 2\n", 2, 2), clean);
+  EXPECT_EQ(read("0 256\n7.5 1\n", 2, 4), clean);
+  EXPECT_THROW(read("0 1.024\n30 4\n"), UsageError);
 }
 
 TEST(TrafficMatrix, NamesWhatIsWrongWithAFile) {

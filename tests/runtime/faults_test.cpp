@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/host.hpp"
+#include "record/keeper.hpp"
 #include "runtime/toy.hpp"
 
 namespace shakedown::test {
@@ -61,6 +62,25 @@ TEST_F(Faults, AThreadFails) {
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, says_once("the device fell over"));
   EXPECT_EQ(record()["status"], "fail");
+}
+
+TEST_F(Faults, ACrashOfTheOnlyProcessFailsTheRecord) {
+  Running job{toy(endless)};
+  send(SIGSEGV, 0);
+  EXPECT_EQ(job.wait().status, 128 + SIGSEGV);
+  EXPECT_GE(rows(), 2);
+  EXPECT_EQ(record()["status"], "fail");
+  EXPECT_EQ(record()["findings"][0]["suspects"][0]["rank"], 0);
+}
+
+TEST_F(Faults, AnOlderPassIsGoneBeforeStartUpCanCrash) {
+  ASSERT_EQ(run(toy("")).status, 0);
+  const std::string passed = read_file(path);
+  shakedown::record::Keeper keeper{shakedown::record::AtomicFile{path}, false};
+  keeper.set_older_record_aside();
+  EXPECT_EQ(record()["status"], "inconclusive");
+  keeper.put_older_record_back();
+  EXPECT_EQ(read_file(path), passed);
 }
 
 TEST_F(Faults, ASignalLeavesTheFinishedRows) {

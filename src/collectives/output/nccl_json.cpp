@@ -1,4 +1,3 @@
-#include <deque>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -85,14 +84,14 @@ Json result(const Heading& heading, const Row& row) {
 
 class NcclJson final : public Sink {
  public:
-  NcclJson(const Settings& settings, std::vector<std::string> arguments) : arguments_{std::move(arguments)} {
-    while (files_.size() < settings.collectives.size())
-      files_.push_back(GrowingFile::beside(settings.json_file.value_or("")));
-  }
+  NcclJson(const Settings& settings, std::vector<std::string> arguments)
+      : arguments_{std::move(arguments)},
+        name_{settings.json_file.value_or("")},
+        file_{GrowingFile::beside(name_)} {}
 
   void announce(Heading& heading) override {
-    if (heading_ != nullptr) files_.pop_front();
-    heading.json_file = files_.front().path();
+    if (heading_ != nullptr) file_ = GrowingFile::beside(name_);
+    heading.json_file = file_.path();
   }
 
   void begin(const Heading& heading) override {
@@ -137,11 +136,12 @@ class NcclJson final : public Sink {
          {"errors", Json::array({error.value_or("")})},  // none is written as an empty one
          {"end_time", timestamp()}});
     ending.front() = ',';
-    files_.front().add(lasting, "\n]" + ending + "\n");
+    file_.add(lasting, "\n]" + ending + "\n");
   }
 
   std::vector<std::string> arguments_;
-  std::deque<GrowingFile> files_;
+  std::string name_;
+  GrowingFile file_;
   const Heading* heading_ = nullptr;
   const char* separator_ = "";
   Summary so_far_;

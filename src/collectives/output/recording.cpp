@@ -21,8 +21,9 @@ class Recording final : public Sink {
   explicit Recording(record::Recorder& recorder) : recorder_{recorder} {}
 
   void begin(const Heading& heading) override {
-    heading_ = &heading;
     const Settings& settings = *heading.settings;
+    if (heading_ == nullptr) list_all(heading);
+    heading_ = &heading;
     CollectiveResult result{.test = std::string{heading.collective->name},
                             .ranks = static_cast<int>(heading.ranks.size()),
                             .notes = settings.warnings};
@@ -36,7 +37,8 @@ class Recording final : public Sink {
       result.notes.push_back(
           text("sizes above {} B were skipped, because they do not fit in memory", heading.max_bytes));
     }
-    number_ = recorder_.add(std::move(result));
+    number_ = numbers_.at(begun_++);
+    amend([&](CollectiveResult& listed) { listed = std::move(result); });
     findings_ = 0;
     rows_ = 0;
   }
@@ -76,12 +78,22 @@ class Recording final : public Sink {
   }
 
  private:
+  /// What a job never reaches stays incomplete.
+  void list_all(const Heading& heading) {
+    for (const Collective* collective : heading.settings->collectives) {
+      numbers_.push_back(recorder_.add(CollectiveResult{.test = std::string{collective->name},
+                                                        .ranks = static_cast<int>(heading.ranks.size())}));
+    }
+  }
+
   void amend(const std::function<void(CollectiveResult&)>& change) {
     recorder_.amend(number_, [&](record::Result& result) { change(std::get<CollectiveResult>(result)); });
   }
 
   record::Recorder& recorder_;
   const Heading* heading_ = nullptr;
+  std::vector<std::size_t> numbers_;
+  std::size_t begun_ = 0;
   std::size_t number_ = 0;
   std::size_t rows_ = 0;
   int findings_ = 0;
