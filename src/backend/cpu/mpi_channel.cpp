@@ -5,14 +5,12 @@
 #include <utility>
 
 #include "backend/cpu/mpi_reduction.hpp"
-#include "base/backoff.hpp"
+#include "backend/cpu/poll_pacer.hpp"
 
 namespace shakedown::cpu {
 namespace {
 
 constexpr std::chrono::microseconds spin_before_sleep{30};
-/// A library moves a long message in fragments, a few with each poll.
-constexpr int polls_between_sleeps = 8;
 
 class MpiChannel final : public Channel {
  public:
@@ -111,10 +109,9 @@ class MpiChannel final : public Channel {
     if (waiting_ == Waiting::spin) return mpi::check(blocking(arguments..., group_.get()));
     MPI_Request request = MPI_REQUEST_NULL;
     mpi::check(starting(arguments..., group_.get(), &request));
-    const Backoff backoff{spin_before_sleep};
-    for (int polls = 1; !mpi::test({&request, 1}); ++polls) {
-      if (polls % polls_between_sleeps == 0) backoff.wait();
-    }
+    PollPacer pacer{spin_before_sleep};
+    while (!pacer.poll([&] { return mpi::test({&request, 1}); }))
+      std::this_thread::sleep_for(pacer.take_pause());
   }
 
   mpi::Communicator group_;

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "base/backoff.hpp"
+#include "backend/cpu/poll_pacer.hpp"
 
 namespace shakedown::cpu {
 namespace {
@@ -14,8 +14,6 @@ using std::chrono::microseconds;
 constexpr microseconds spin_before_sleep{200};
 /// How often a sleeping rank looks whether another has failed.
 constexpr microseconds fault_check_interval{50'000};
-/// A library moves a long message in fragments, a few with each poll.
-constexpr int polls_between_sleeps = 8;
 
 void ring(Mailbox& mailbox, const auto& change) {
   {
@@ -124,10 +122,11 @@ void Transport::wait_until(const std::function<bool()>& done) {
 
   Mailbox& own = mailbox(rank_);
   const Backoff backoff{spins_ ? spin_before_sleep : microseconds::zero()};
+  PollPacer pacer{spin_before_sleep};
   unsigned seen = own.rings;
   bool near_done = done();
-  for (int polls = 1;; ++polls) {
-    const bool far_done = !wire_ || wire_->finished();
+  for (;;) {
+    const bool far_done = !wire_ || pacer.poll([&] { return wire_->finished(); });
     if (const unsigned rings = own.rings; rings != seen) {
       seen = rings;
       near_done = done();
@@ -135,8 +134,8 @@ void Transport::wait_until(const std::function<bool()>& done) {
     if (near_done && far_done) return;
     hub_->fault->rethrow();
 
-    const Backoff::Seconds pause = backoff.pause();
-    if (pause == Backoff::Seconds::zero() || (!far_done && polls % polls_between_sleeps != 0)) continue;
+    const Backoff::Seconds pause = far_done ? backoff.pause() : pacer.take_pause();
+    if (pause == Backoff::Seconds::zero()) continue;
     std::unique_lock lock{own.mutex};
     own.rung.wait_for(lock, far_done ? fault_check_interval : pause, [&] { return own.rings != seen; });
   }
