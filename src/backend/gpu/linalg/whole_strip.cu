@@ -32,6 +32,7 @@ __device__ std::uint64_t encode(double value) {
   const auto word = ~static_cast<std::uint64_t>(__double_as_longlong(value));
   return word == 0 ? 1 : word;
 }
+// NOLINTNEXTLINE(bugprone-misplaced-widening-cast): the width stays
 __device__ double decode(std::uint64_t word) { return __longlong_as_double(static_cast<long long>(~word)); }
 
 __device__ void post(std::uint64_t& slot, std::uint64_t word) {
@@ -72,6 +73,7 @@ __device__ unsigned await_winner(const Key (&keys)[max_blocks]) {
   return from_lane(winner, first_lane(best == wave_max(best)));
 }
 
+// One function, so that the strip stays in registers. NOLINTBEGIN(readability-function-cognitive-complexity)
 /// The current column is always a[.][0]: eliminating it shifts each row left, so that registers are only
 /// ever indexed by constants.
 template <int Width>
@@ -148,6 +150,8 @@ __global__ void __launch_bounds__(threads, 1)
     }
   }
 }
+
+// NOLINTEND(readability-function-cognitive-complexity)
 
 }  // namespace
 
