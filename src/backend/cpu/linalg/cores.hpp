@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -38,12 +40,27 @@ class Cores {
       const Range tile_columns = piece(columns, part / down, parts / down);
       if (!tile_rows.empty() && !tile_columns.empty()) body(tile_rows, tile_columns);
     };
+    const int here = sched_getcpu();
+    const auto help = [&](Count part) {
+      leave_core(here);
+      run(part);
+    };
     std::vector<std::jthread> helpers;
-    for (Count part = 1; part < parts; ++part) helpers.emplace_back(run, part);
+    for (Count part = 1; part < parts; ++part) helpers.emplace_back(help, part);
+    if (parts > 1) std::this_thread::yield();  // so that a helper that is queued behind us can leave
     run(0);
   }
 
  private:
+  /// The kernel may leave a short-lived thread on its parent's core for all its life. If this is refused,
+  /// only speed suffers.
+  static void leave_core(int core) {
+    cpu_set_t others{};
+    if (core < 0 || sched_getaffinity(0, sizeof(others), &others) != 0) return;
+    CPU_CLR(core, &others);
+    (void)sched_setaffinity(0, sizeof(others), &others);
+  }
+
   int count_;
 };
 
