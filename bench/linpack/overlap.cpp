@@ -12,6 +12,7 @@
 #include "bench_main.hpp"
 #include "cost_model.hpp"
 #include "linpack/sizing.hpp"
+#include "platform/hooked_comm.hpp"
 #include "platform/intercept.hpp"
 #include "world/members.hpp"
 
@@ -19,11 +20,11 @@ namespace shakedown::linpack::bench {
 namespace {
 
 /// Holds each call back for as long as the link would take, without using the core.
-class SlowComm final : public CommHook {
+class SlowComm {
  public:
   SlowComm(Link link, int ranks) : link_{link}, ranks_{ranks} {}
 
-  void before(const CommCall& call) override {
+  void before(const CommCall& call) {
     const auto total = [](const auto& messages) {
       Count bytes = 0;
       for (const auto& message : messages) bytes += message.bytes;
@@ -33,7 +34,7 @@ class SlowComm final : public CommHook {
     const double seconds = call.collective ? link_.collective(bytes, ranks_) : link_.exchange(bytes, ranks_);
     call.stream.call([seconds] { std::this_thread::sleep_for(std::chrono::duration<double>{seconds}); });
   }
-  void after(const CommCall&) override {}
+  static void after(const CommCall&) {}
 
  private:
   Link link_;
@@ -44,12 +45,8 @@ class SlowNetwork final : public BackendHook {
  public:
   explicit SlowNetwork(Link link) : link_{link} {}
 
-  std::vector<std::unique_ptr<CommHook>> connected(World&, std::span<const Seat>,
-                                                   std::span<const std::unique_ptr<Comm>> comms,
-                                                   double) override {
-    std::vector<std::unique_ptr<CommHook>> hooks;
-    for (const auto& comm : comms) hooks.push_back(std::make_unique<SlowComm>(link_, comm->size()));
-    return hooks;
+  void connected(World&, std::span<const Seat>, std::span<std::unique_ptr<Comm>> comms, double) override {
+    for (auto& comm : comms) put_hook(comm, SlowComm{link_, comm->size()});
   }
   void group(Backend& inner, const std::function<void()>& calls) override { inner.group(calls); }
 

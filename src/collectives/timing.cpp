@@ -49,6 +49,7 @@ class Timer {
       : team_{team}, settings_{team.settings()}, phase_{phase}, seen_{seen} {}
 
   /// Adds the time of `launches` launches, which should take about `estimate` seconds, to the observation's.
+  /// `launch` is given the number of one, and how many to make from there on.
   void run(Count launches, double estimate, const auto& launch) {
     // A long queue must not look like a hang, so it carries marks. They cost time, so they are few.
     constexpr double long_seconds = 0.2;
@@ -59,6 +60,7 @@ class Timer {
     // Where the host blocks between rounds, the end of one is not the start of the next.
     const Count marks_per_round = each && settings_.blocking != Blocking::none ? 2 : 1;
     Marks marks{team_, launches / mark_every * marks_per_round + (each ? 1 : 0)};
+    const Count at_once = settings_.blocking == Blocking::none ? 256 : 1;
 
     team_.wait();
     team_.world().progress(phase_);
@@ -66,13 +68,14 @@ class Timer {
     const ProfilerRange range = team_.range("timed calls");
     double untimed = 0;
     const Stopwatch clock;
-    for (Count done = 0; done < launches; ++done) {
+    for (Count done = 0; done < launches;) {
       if (each && (done == 0 || marks_per_round == 2)) marks.record();
-      launch(done);
-      const bool marked = (done + 1) % mark_every == 0;
-      if (marked) marks.record();
+      const Count count = std::min({at_once, launches - done, mark_every - done % mark_every});
+      launch(done, count);
+      done += count;
+      if (done % mark_every == 0) marks.record();
       untimed += block();
-      if (marked || settings_.blocking != Blocking::none || done % 256 == 255) team_.world().progress(phase_);
+      if (done < launches) team_.world().progress(phase_);
     }
     seen_.enqueue_seconds += clock.seconds() - untimed;
     marks.follow([&] { team_.world().progress(phase_); });
@@ -84,7 +87,14 @@ class Timer {
     }
   }
 
-  /// A launch for run(), which blocks after the last call.
+  /// Launches for run(), which blocks after the last call.
+  void enqueue_rounds(Trial& trial, Count first, Count count) {
+    if (settings_.calls_per_round == 1 && settings_.flush_every == 0)
+      return trial.enqueue_in_turn(first, count);
+    for (Count round = first; round < first + count; ++round) enqueue_round(trial, round);
+  }
+
+ private:
   void enqueue_round(Trial& trial, Count round) {
     const int calls = settings_.calls_per_round;
     const bool singly =
@@ -97,7 +107,6 @@ class Timer {
     team_.end_round(round);
   }
 
- private:
   /// Returns the seconds that do not count.
   double block() {
     if (settings_.blocking == Blocking::none) return 0;
@@ -153,11 +162,14 @@ void time_in_one_go(Team& team, const Problem& problem, Placement placement, Tim
   if (checkable && !beside) trial.spoil_outputs();
   if (settings.graph_replays > 0) {
     const auto graphs = capture_rounds(team, trial);
-    timer.run(settings.graph_replays, estimate * settings.graph_replays, [&](Count) {
-      for (const auto& graph : graphs) graph->replay();
+    timer.run(settings.graph_replays, estimate * settings.graph_replays, [&](Count, Count replays) {
+      for (Count replay = 0; replay < replays; ++replay) {
+        for (const auto& graph : graphs) graph->replay();
+      }
     });
   } else {
-    timer.run(settings.rounds, estimate, [&](Count round) { timer.enqueue_round(trial, round); });
+    timer.run(settings.rounds, estimate,
+              [&](Count first, Count count) { timer.enqueue_rounds(trial, first, count); });
   }
   if (checkable) trial.inspect(seen.damage, true);
 }
@@ -169,7 +181,7 @@ void time_and_check_each_round(Team& team, const Problem& problem, Placement pla
   rehearse(team, trial);
   for (int round = 0; round < team.settings().rounds; ++round) {
     trial.prepare();
-    timer.run(1, 0, [&](Count) { timer.enqueue_round(trial, round); });
+    timer.run(1, 0, [&](Count, Count) { timer.enqueue_rounds(trial, round, 1); });
     if (seen.checked) trial.inspect(seen.damage, true);
   }
 }

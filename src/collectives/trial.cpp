@@ -111,6 +111,25 @@ void Trial::enqueue(Count first, int calls) {
   }
 }
 
+void Trial::enqueue_in_turn(Count first, Count calls) {
+  if (bases_.size() > 1 || steps_ > 1) {
+    for (Count call = first; call < first + calls; ++call) enqueue(call, 1);
+    return;
+  }
+  // Whatever happens between two calls counts as their time, and a small one takes a few hundred nanoseconds.
+  const Variant& variant = problem_.variant;
+  const Base& base = bases_.front();
+  const LocalRank& rank = team_.ranks().front();
+  Operands data{.count = problem_.count, .type = variant.type};
+  const Call call{data, base.reduction, variant.root.value_or(0), 0, problem_.layouts.front(), *rank.stream};
+  for (Count slot = first % slots_; calls > 0; --calls) {
+    data.send = base.send + slot * stride_;
+    data.recv = base.recv + slot * stride_;
+    variant.collective->enqueue(*rank.comm, call);
+    if (++slot == slots_) slot = 0;
+  }
+}
+
 std::optional<CallPlan> Trial::plan() const {
   const Variant& variant = problem_.variant;
   if (!variant.collective->planned || team_.settings().own_kernel > 0) return std::nullopt;

@@ -37,6 +37,8 @@ class Trial {
   void spoil_outputs();
   /// Enqueues the calls numbered from `first` on, as one group.
   void enqueue(Count first, int calls);
+  /// The same calls, each in a group of its own.
+  void enqueue_in_turn(Count first, Count calls);
   /// How the library would run the calls of the team's first rank, if it tells.
   [[nodiscard]] std::optional<CallPlan> plan() const;
   /// Checks every place and waits for the verdict. Where it is worse, it replaces that in `worst`, by rank.

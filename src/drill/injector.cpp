@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "platform/hooked_comm.hpp"
+
 namespace shakedown::drill {
 namespace {
 
@@ -26,13 +28,13 @@ Place place_of(int job_rank, World& world, std::span<const Seat> seats,
 
 }  // namespace
 
-class Injector::DrilledComm final : public CommHook {
+class Injector::DrilledComm {
  public:
   /// `far_end` is the other end of a slow link, as a rank of this communicator.
   DrilledComm(Injector& injector, Damage& damage, std::optional<int> far_end)
       : injector_{injector}, damage_{damage}, far_end_{far_end} {}
 
-  void before(const CommCall& call) override {
+  void before(const CommCall& call) {
     const Drill::Kind kind = injector_.drill_.kind;
     const Count bytes = bytes_moved(call);
     const bool spared = (kind == Drill::Kind::corrupt && injector_.computes_) ||
@@ -47,7 +49,7 @@ class Injector::DrilledComm final : public CommHook {
   }
 
   // The calls of one group count as one: each byte is flipped once, and the time is stretched once.
-  void after(const CommCall& call) override {
+  void after(const CommCall& call) {
     if (!striking_) return;
     injector_.once_enqueued([this, &stream = call.stream] {
       for (void* victim : std::exchange(victims_, {})) damage_.flip(victim, telling_bit, stream);
@@ -92,27 +94,21 @@ class Injector::DrilledComm final : public CommHook {
 Injector::Injector(const Drill& drill, int first_rank, std::span<Device* const> devices)
     : drill_{drill}, first_rank_{first_rank}, devices_{devices} {}
 
-std::vector<std::unique_ptr<CommHook>> Injector::connected(World& world, std::span<const Seat> seats,
-                                                           std::span<const std::unique_ptr<Comm>> comms,
-                                                           double /*seconds*/) {
-  std::vector<std::unique_ptr<CommHook>> hooks(seats.size());
+void Injector::connected(World& world, std::span<const Seat> seats, std::span<std::unique_ptr<Comm>> comms,
+                         double /*seconds*/) {
   const auto hook = [&](int rank, std::optional<int> far_end) {
     const int slot = rank - first_rank_;
     if (slot < 0 || slot >= std::ssize(seats) || !comms[slot]) return;
-    hooks[slot] = std::make_unique<DrilledComm>(*this, damages_.emplace_back(*seats[slot].device), far_end);
+    put_hook(comms[slot], DrilledComm{*this, damages_.emplace_back(*seats[slot].device), far_end});
     communicates_ = true;
   };
-  if (drill_.kind != Drill::Kind::slow_link) {
-    hook(drill_.rank, std::nullopt);
-    return hooks;
-  }
+  if (drill_.kind != Drill::Kind::slow_link) return hook(drill_.rank, std::nullopt);
   const Place one = place_of(drill_.rank, world, seats, comms);
   const Place other = place_of(drill_.peer, world, seats, comms);
   if (one.rank >= 0 && other.rank >= 0 && one.group == other.group) {
     hook(drill_.rank, other.rank);
     hook(drill_.peer, one.rank);
   }
-  return hooks;
 }
 
 void Injector::group(Backend& inner, const std::function<void()>& calls) {

@@ -19,9 +19,8 @@ class Injector final : public BackendHook {
   /// The member drives `devices`, which are the ranks from `first_rank` on.
   Injector(const Drill& drill, int first_rank, std::span<Device* const> devices);
 
-  std::vector<std::unique_ptr<CommHook>> connected(World& world, std::span<const Seat> seats,
-                                                   std::span<const std::unique_ptr<Comm>> comms,
-                                                   double seconds) override;
+  void connected(World& world, std::span<const Seat> seats, std::span<std::unique_ptr<Comm>> comms,
+                 double seconds) override;
   void group(Backend& inner, const std::function<void()>& calls) override;
 
   /// Reaches a rank's matrix products too. From then on corruption strikes those and spares messages: a

@@ -8,8 +8,7 @@
 
 namespace shakedown::mpi {
 
-void check(int status, std::source_location at) {
-  if (status == MPI_SUCCESS) return;
+void fail(int status, std::source_location at) {
   std::array<char, MPI_MAX_ERROR_STRING> reason{};
   int length = 0;
   (void)MPI_Error_string(status, reason.data(), &length);  // if this fails too, the line must do

@@ -11,7 +11,11 @@
 namespace shakedown::mpi {
 
 /// Throws a CommError that names the failing line.
-void check(int status, std::source_location at = std::source_location::current());
+[[noreturn]] void fail(int status, std::source_location at);
+
+inline void check(int status, std::source_location at = std::source_location::current()) {
+  if (status != MPI_SUCCESS) fail(status, at);
+}
 
 /// Makes progress on `requests`, and tells whether all have finished.
 bool test(std::span<MPI_Request> requests);

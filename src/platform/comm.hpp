@@ -77,9 +77,9 @@ class Comm {
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
 
-  virtual void all_reduce(const Operands& data, Reduction reduction, Stream& stream) = 0;
-  virtual void reduce(const Operands& data, Reduction reduction, int root, Stream& stream) = 0;
-  virtual void reduce_scatter(const Operands& data, Reduction reduction, Stream& stream) = 0;
+  virtual void all_reduce(const Operands& data, const Reduction& reduction, Stream& stream) = 0;
+  virtual void reduce(const Operands& data, const Reduction& reduction, int root, Stream& stream) = 0;
+  virtual void reduce_scatter(const Operands& data, const Reduction& reduction, Stream& stream) = 0;
   virtual void broadcast(const Operands& data, int root, Stream& stream) = 0;
   virtual void all_gather(const Operands& data, Stream& stream) = 0;
   virtual void all_to_all(const Operands& data, Stream& stream) = 0;

@@ -2,20 +2,22 @@
 
 #include <utility>
 
+#include "platform/hooked_comm.hpp"
+
 namespace shakedown::world {
 namespace {
 
-class CommWatch final : public CommHook {
+class CommWatch {
  public:
   CommWatch(MemberLog& log, CommunicatorId communicator, int job_rank)
       : log_{log}, issued_{log.track(communicator)}, job_rank_{job_rank} {}
 
-  void before(const CommCall& call) override {
+  void before(const CommCall& call) {
     // Ranks make the same collectives, so those counts can be compared; exchanges differ by rank.
     if (call.collective) issued_->store(++collectives_, std::memory_order_relaxed);
     log_.enter(job_rank_);
   }
-  void after(const CommCall& /*call*/) override { log_.leave(); }
+  void after(const CommCall& /*call*/) { log_.leave(); }
 
  private:
   MemberLog& log_;
@@ -29,19 +31,14 @@ class CommWatch final : public CommHook {
 CallWatch::CallWatch(MemberLog& log, std::function<void(double)> first_connected)
     : log_{log}, first_connected_{std::move(first_connected)} {}
 
-std::vector<std::unique_ptr<CommHook>> CallWatch::connected(World& world, std::span<const Seat> seats,
-                                                            std::span<const std::unique_ptr<Comm>> /*comms*/,
-                                                            double seconds) {
+void CallWatch::connected(World& world, std::span<const Seat> seats, std::span<std::unique_ptr<Comm>> comms,
+                          double seconds) {
   if (++connects_ == 1) first_connected_(seconds);
-  std::vector<std::unique_ptr<CommHook>> hooks;
   int job_rank = world.member() * static_cast<int>(seats.size());
-  for (const Seat& seat : seats) {
-    hooks.push_back(seat.group
-                        ? std::make_unique<CommWatch>(log_, CommunicatorId{connects_, *seat.group}, job_rank)
-                        : nullptr);
-    ++job_rank;
+  for (std::size_t seat = 0; seat < seats.size(); ++seat, ++job_rank) {
+    if (const std::optional<int> group = seats[seat].group)
+      put_hook(comms[seat], CommWatch{log_, {connects_, *group}, job_rank});
   }
-  return hooks;
 }
 
 void CallWatch::group(Backend& inner, const std::function<void()>& calls) {

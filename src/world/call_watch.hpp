@@ -14,9 +14,8 @@ class CallWatch final : public BackendHook {
   /// `first_connected` is told how long the first connect() took.
   CallWatch(MemberLog& log, std::function<void(double seconds)> first_connected);
 
-  std::vector<std::unique_ptr<CommHook>> connected(World& world, std::span<const Seat> seats,
-                                                   std::span<const std::unique_ptr<Comm>> comms,
-                                                   double seconds) override;
+  void connected(World& world, std::span<const Seat> seats, std::span<std::unique_ptr<Comm>> comms,
+                 double seconds) override;
   void group(Backend& inner, const std::function<void()>& calls) override;
 
  private:

@@ -72,9 +72,9 @@ class Simulated final : public Backend, public Device {
       return std::make_unique<SimulatedLink>(*inner_, test, lost_bytes_);
     }
 
-    void all_reduce(const Operands&, Reduction, Stream&) override { ADD_FAILURE(); }
-    void reduce(const Operands&, Reduction, int, Stream&) override { ADD_FAILURE(); }
-    void reduce_scatter(const Operands&, Reduction, Stream&) override { ADD_FAILURE(); }
+    void all_reduce(const Operands&, const Reduction&, Stream&) override { ADD_FAILURE(); }
+    void reduce(const Operands&, const Reduction&, int, Stream&) override { ADD_FAILURE(); }
+    void reduce_scatter(const Operands&, const Reduction&, Stream&) override { ADD_FAILURE(); }
     void broadcast(const Operands&, int, Stream&) override { ADD_FAILURE(); }
     void all_gather(const Operands&, Stream&) override { ADD_FAILURE(); }
     void all_to_all(const Operands&, Stream&) override { ADD_FAILURE(); }

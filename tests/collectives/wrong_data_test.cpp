@@ -9,6 +9,7 @@
 #include "collectives/harness.hpp"
 #include "collectives/output/recording.hpp"
 #include "collectives/runner.hpp"
+#include "platform/hooked_comm.hpp"
 #include "platform/intercept.hpp"
 #include "world/members.hpp"
 
@@ -36,11 +37,11 @@ struct Fault {
   Harm after;
 };
 
-class FaultyComm final : public CommHook {
+class FaultyComm {
  public:
   explicit FaultyComm(Fault fault) : fault_{std::move(fault)} {}
-  void before(const CommCall& call) override { enqueue(fault_.before, call); }
-  void after(const CommCall& call) override {
+  void before(const CommCall& call) { enqueue(fault_.before, call); }
+  void after(const CommCall& call) {
     enqueue(fault_.after, call);
     ++calls_;
   }
@@ -61,11 +62,9 @@ class FaultyComm final : public CommHook {
 class FaultyBackend final : public BackendHook {
  public:
   explicit FaultyBackend(Fault fault) : fault_{std::move(fault)} {}
-  std::vector<std::unique_ptr<CommHook>> connected(World& world, std::span<const Seat>,
-                                                   std::span<const std::unique_ptr<Comm>>, double) override {
-    std::vector<std::unique_ptr<CommHook>> hooks(1);
-    if (world.member() == culprit) hooks.front() = std::make_unique<FaultyComm>(fault_);
-    return hooks;
+  void connected(World& world, std::span<const Seat>, std::span<std::unique_ptr<Comm>> comms,
+                 double) override {
+    if (world.member() == culprit) put_hook(comms.front(), FaultyComm{fault_});
   }
   void group(Backend& inner, const std::function<void()>& calls) override { inner.group(calls); }
 

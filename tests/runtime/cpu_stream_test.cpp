@@ -23,21 +23,21 @@ class CpuStreams : public testing::Test {
 };
 
 TEST_F(CpuStreams, RunWithoutBeingWaitedFor) {
-  dynamic_cast<CpuStream&>(*one).call_unhurried([&] { gate.set_value(); });
+  one->call([&] { gate.set_value(); });
   EXPECT_EQ(gate.get_future().wait_for(std::chrono::minutes{1}), std::future_status::ready);
 }
 
-TEST_F(CpuStreams, KeepWhatAPlainStepUsesUntilItHasRun) {
-  auto used = std::make_shared<int>(0);
-  const std::weak_ptr<int> watched = used;
-  one->call([opened = gate.get_future().share()] { opened.wait(); });
-  bool was_alive = false;
-  dynamic_cast<CpuStream&>(*one).call_unhurried(PlainStep{[&] { was_alive = !watched.expired(); }}, used);
-  used.reset();
-  gate.set_value();
-  one->synchronize();
-  EXPECT_TRUE(was_alive);
-  EXPECT_TRUE(watched.expired());
+TEST_F(CpuStreams, CatchingUpWaitsForQueuedWorkAndTellsOfAnyFailure) {
+  auto& stream = dynamic_cast<CpuStream&>(*one);
+  int steps = 0;
+  for (int round = 1; round <= 1000; ++round) {
+    stream.call([&] { ++steps; });
+    stream.catch_up();
+    ASSERT_EQ(steps, round);
+  }
+  other->call([] { throw DeviceError{"broken"}; });
+  EXPECT_THROW(other->synchronize(), DeviceError);
+  EXPECT_THROW(stream.catch_up(), DeviceError);
 }
 
 TEST_F(CpuStreams, AWaitKeepsThePointItWasGiven) {

@@ -65,7 +65,7 @@ class CpuBackend final : public Backend {
     std::vector<std::unique_ptr<Comm>> comms;
     int job_rank = world.member() * static_cast<int>(seats.size());
     for (const Seat& seat : seats) {
-      CommShape shape{.unhurried = native && waiting == Waiting::spin};
+      CommShape shape{.blocking = native && waiting == Waiting::spin};
       std::unique_ptr<Channel> channel;
       if (seat.group) {
         std::vector<int> ranks = ranks_of(*seat.group, places);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
-#include <type_traits>
 #include <typeinfo>
 #include <utility>
 #include <vector>
@@ -17,6 +15,8 @@ namespace {
 /// Bounds the memory that holds inputs after their multiplication.
 constexpr Count scaled_piece = 16 * mebibyte;
 
+constexpr bool is_plain(ReduceOp op) { return op != ReduceOp::avg && op != ReduceOp::mulsum; }
+
 /// NCCL's avg and mulsum, as sums: mulsum multiplies each input by its rank's scalar, and so does a
 /// floating-point avg, by 1/n; an integer avg divides the sum.
 class Reducer {
@@ -26,9 +26,9 @@ class Reducer {
   [[nodiscard]] Channel& channel() const { return *channel_; }
 
   /// The input holds `blocks` times as many elements as the output. `call` makes the plain reduction.
-  void run(const Operands& data, Reduction reduction, int blocks, bool receives, const auto& call) {
+  void run(const Operands& data, const Reduction& reduction, int blocks, bool receives, const auto& call) {
+    if (is_plain(reduction.op)) return call(data, reduction.op);
     const bool average = reduction.op == ReduceOp::avg;
-    if (!average && reduction.op != ReduceOp::mulsum) return call(data, reduction.op);
     if (average && is_integer(data.type)) {
       call(data, ReduceOp::sum);
       if (receives) divide(data.recv, data.count, data.type, size_);
@@ -63,51 +63,52 @@ class CpuComm final : public Comm {
   [[nodiscard]] int rank() const override { return shape_.rank; }
   [[nodiscard]] int size() const override { return shape_.size; }
 
-  void all_reduce(const Operands& data, Reduction reduction, Stream& stream) override {
+  void all_reduce(const Operands& data, const Reduction& reduction, Stream& stream) override {
+    if (is_plain(reduction.op) && reduction.bias == nullptr)
+      return plain(&Channel::all_reduce, stream, data, reduction.op);
     enqueue(data.count, stream, [=](Reducer& reducer) {
       reducer.run(data, reduction, 1, true,
-                  [&](const Operands& plain, ReduceOp op) { reducer.channel().all_reduce(plain, op); });
+                  [&](const Operands& part, ReduceOp op) { reducer.channel().all_reduce(part, op); });
       if (reduction.bias == nullptr) return;
       combine(data.recv, std::array<const void*, 2>{data.recv, reduction.bias}, data.count, data.type,
               reduction.op);
     });
   }
 
-  void reduce(const Operands& data, Reduction reduction, int root, Stream& stream) override {
+  void reduce(const Operands& data, const Reduction& reduction, int root, Stream& stream) override {
+    if (is_plain(reduction.op)) return plain(&Channel::reduce, stream, data, reduction.op, root);
     enqueue(data.count, stream, [=, receives = rank() == root](Reducer& reducer) {
       reducer.run(data, reduction, 1, receives,
-                  [&](const Operands& plain, ReduceOp op) { reducer.channel().reduce(plain, op, root); });
+                  [&](const Operands& part, ReduceOp op) { reducer.channel().reduce(part, op, root); });
     });
   }
 
-  void reduce_scatter(const Operands& data, Reduction reduction, Stream& stream) override {
+  void reduce_scatter(const Operands& data, const Reduction& reduction, Stream& stream) override {
+    if (is_plain(reduction.op)) return plain(&Channel::reduce_scatter, stream, data, reduction.op);
     enqueue(data.count, stream, [=, blocks = size()](Reducer& reducer) {
       reducer.run(data, reduction, blocks, true,
-                  [&](const Operands& plain, ReduceOp op) { reducer.channel().reduce_scatter(plain, op); });
+                  [&](const Operands& part, ReduceOp op) { reducer.channel().reduce_scatter(part, op); });
     });
   }
 
   void broadcast(const Operands& data, int root, Stream& stream) override {
-    enqueue(data.count, stream, [=](const Reducer& reducer) { reducer.channel().broadcast(data, root); });
+    plain(&Channel::broadcast, stream, data, root);
   }
-
   void all_gather(const Operands& data, Stream& stream) override {
-    enqueue(data.count, stream, [=](const Reducer& reducer) { reducer.channel().all_gather(data); });
+    plain(&Channel::all_gather, stream, data);
   }
-
   void all_to_all(const Operands& data, Stream& stream) override {
-    enqueue(data.count, stream, [=](const Reducer& reducer) { reducer.channel().all_to_all(data); });
+    plain(&Channel::all_to_all, stream, data);
   }
-
   void gather(const Operands& data, int root, Stream& stream) override {
-    enqueue(data.count, stream, [=](const Reducer& reducer) { reducer.channel().gather(data, root); });
+    plain(&Channel::gather, stream, data, root);
   }
-
   void scatter(const Operands& data, int root, Stream& stream) override {
-    enqueue(data.count, stream, [=](const Reducer& reducer) { reducer.channel().scatter(data, root); });
+    plain(&Channel::scatter, stream, data, root);
   }
 
   void exchange(std::span<const Send> sends, std::span<const Receive> receives, Stream& stream) override {
+    if (shape_.blocking) return channel_after(stream).exchange(sends, receives);
     enqueue(
         std::ssize(sends) + std::ssize(receives), stream,
         [out = std::vector(sends.begin(), sends.end()), in = std::vector(receives.begin(), receives.end())](
@@ -115,18 +116,26 @@ class CpuComm final : public Comm {
   }
 
  private:
-  template <class Work>
-  void enqueue(Count amount, Stream& stream, Work work) {
+  /// One call of the channel, and nothing else.
+  void plain(auto call, Stream& stream, const Operands& data, auto... more) {
+    if (shape_.blocking && data.count > 0) return (channel_after(stream).*call)(data, more...);
+    enqueue(data.count, stream, [=](const Reducer& reducer) { (reducer.channel().*call)(data, more...); });
+  }
+
+  /// Kept out of line, since its stack frame would cost a plain call several nanoseconds.
+  [[gnu::noinline]] void enqueue(Count amount, Stream& stream, auto work) {
     if (amount == 0) return;
-    // The step shares the channel, so that a communicator may be dropped while its calls are queued.
-    if constexpr (std::is_trivially_copyable_v<Work>) {
-      if (shape_.unhurried) {
-        return own(stream).call_unhurried(PlainStep{[&reducer = *reducer_, work] { work(reducer); }},
-                                          shared_);
-      }
+    if (shape_.blocking) {
+      own(stream).catch_up();
+      return work(*reducer_);
     }
-    CpuStream::Step step = [reducer = reducer_, owned = std::move(work)] { owned(*reducer); };
-    shape_.unhurried ? own(stream).call_unhurried(std::move(step)) : stream.call(std::move(step));
+    // The step shares the channel, so that a communicator may be dropped while its calls are queued.
+    stream.call([reducer = reducer_, owned = std::move(work)] { owned(*reducer); });
+  }
+
+  Channel& channel_after(Stream& stream) {
+    own(stream).catch_up();
+    return reducer_->channel();
   }
 
   /// The class is final, so this is what dynamic_cast would find out, without its call into the C++ runtime.
@@ -137,7 +146,6 @@ class CpuComm final : public Comm {
 
   CommShape shape_;
   std::shared_ptr<Reducer> reducer_;
-  std::shared_ptr<void> shared_ = reducer_;  ///< converting it for each call would count references
 };
 
 }  // namespace

@@ -10,7 +10,9 @@ namespace shakedown::cpu {
 struct CommShape {
   int rank = 0;
   int size = 1;
-  bool unhurried = false;  ///< see CpuStream::call_unhurried; only where no peer shares the caller's thread
+  /// Calls are made at once, on the caller's thread, since a queue would cost as much as a small one. Only
+  /// where no peer shares that thread.
+  bool blocking = false;
 };
 
 /// Puts a channel's calls on streams, and adds avg and mulsum.

@@ -11,6 +11,13 @@ namespace shakedown::cpu {
 namespace {
 
 constexpr std::chrono::microseconds spin_on_request{30};
+constexpr Count widest_element = size_of(DataType::float64);
+
+void wait_at_a_pace(MPI_Request& request) {
+  PollPacer pacer{spin_on_request};
+  while (!pacer.poll([&] { return mpi::test({&request, 1}); }))
+    std::this_thread::sleep_for(pacer.take_pause());
+}
 
 class MpiChannel final : public Channel {
  public:
@@ -103,6 +110,12 @@ class MpiChannel final : public Channel {
   }
 
   void in_pieces(const Operands& data, const auto& call) const {
+    if (data.count * widest_element <= longest_message_) return call(data, static_cast<int>(data.count));
+    in_several_pieces(data, call);
+  }
+
+  /// Kept out of line, since its stack frame would cost a small call several nanoseconds.
+  [[gnu::noinline]] void in_several_pieces(const Operands& data, const auto& call) const {
     const Count most = longest_message_ / size_of(data.type);
     for (Count start = 0; start < data.count; start += most) {
       const Count count = std::min(most, data.count - start);
@@ -114,9 +127,7 @@ class MpiChannel final : public Channel {
     if (waiting_ == Waiting::spin) return mpi::check(blocking(arguments..., group_.get()));
     MPI_Request request = MPI_REQUEST_NULL;
     mpi::check(starting(arguments..., group_.get(), &request));
-    PollPacer pacer{spin_on_request};
-    while (!pacer.poll([&] { return mpi::test({&request, 1}); }))
-      std::this_thread::sleep_for(pacer.take_pause());
+    wait_at_a_pace(request);
   }
 
   mpi::Communicator group_;

@@ -68,7 +68,7 @@ MpiReductions::~MpiReductions() {
   for (auto& [key, op] : own_) (void)MPI_Op_free(&op);
 }
 
-MpiReduction MpiReductions::get(DataType type, ReduceOp op) {
+MpiReduction MpiReductions::look_up(DataType type, ReduceOp op) {
   MPI_User_function* function = own_function(type, op);
   if (function == nullptr) return {mpi_type(type), mpi_op(op)};
   const auto [entry, is_new] = own_.try_emplace({type, op}, MPI_OP_NULL);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "mpi/calls.hpp"
@@ -21,10 +22,22 @@ class MpiReductions {
   MpiReductions& operator=(const MpiReductions&) = delete;
   ~MpiReductions();
 
-  MpiReduction get(DataType type, ReduceOp op);
+  MpiReduction get(DataType type, ReduceOp op) {
+    if (latest_key_ != Key{type, op}) {
+      latest_ = look_up(type, op);
+      latest_key_ = {type, op};
+    }
+    return latest_;
+  }
 
  private:
-  std::map<std::pair<DataType, ReduceOp>, MPI_Op> own_;
+  using Key = std::pair<DataType, ReduceOp>;
+
+  MpiReduction look_up(DataType type, ReduceOp op);
+
+  std::optional<Key> latest_key_;
+  MpiReduction latest_{};
+  std::map<Key, MPI_Op> own_;
 };
 
 }  // namespace shakedown::cpu

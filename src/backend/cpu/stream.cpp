@@ -12,9 +12,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds nap{1};
-constexpr int naps_before_sleep = 100;
-constexpr std::size_t queue_room = 4096;
 /// Leaves a background thread a tenth of a contested core: enough not to starve on a busy machine.
 constexpr int background_niceness = 10;
 
@@ -79,25 +76,13 @@ void CpuStream::fill(void* to, std::byte value, Count bytes) {
   if (bytes > 0) call([=] { std::memset(to, std::to_integer<int>(value), bytes); });
 }
 
-void CpuStream::call(Step step) { enqueue({.step = std::move(step)}, /*hurry=*/true); }
-
-void CpuStream::call_unhurried(Step step) { enqueue({.step = std::move(step)}, /*hurry=*/false); }
-
-void CpuStream::call_unhurried(const PlainStep& step, const std::shared_ptr<void>& used) {
-  std::unique_lock lock{mutex_};
-  if (queue_.tasks.capacity() < queue_room) {  // touched now, so that no page is first mapped in a timed loop
-    const std::size_t queued = queue_.tasks.size();
-    queue_.tasks.resize(queue_room);
-    queue_.tasks.resize(queued);
-  }
-  if (queue_.used.empty() || queue_.used.back() != used) queue_.used.push_back(used);
-  queue_.tasks.push_back({.step = step});
-  announce(lock, /*hurry=*/false);
-}
+void CpuStream::call(Step step) { enqueue({.step = std::move(step)}); }
 
 void CpuStream::record(Event& event) {
   auto reach = [promise = dynamic_cast<CpuEvent&>(event).move_point()] { promise->set_value(Clock::now()); };
-  enqueue({.step = std::move(reach), .despite_fault = true}, /*hurry=*/true);
+  // Waking the thread would take ten times as long as a small MPI call, and count as part of it.
+  if (!busy_.load(std::memory_order_acquire)) return reach();
+  enqueue({.step = std::move(reach), .despite_fault = true});
 }
 
 void CpuStream::wait(const Event& event) {
@@ -107,26 +92,17 @@ void CpuStream::wait(const Event& event) {
 void CpuStream::synchronize() {
   std::unique_lock lock{mutex_};
   // Background work keeps to its own thread, whose priority is lower than the caller's.
-  const bool may_help = priority_ != Priority::background;
-  while (running_ || !queue_.tasks.empty()) {
-    if (!running_ && may_help) {
-      run_queue(lock);
-    } else {
-      work_done_.wait(lock);
-    }
-  }
+  if (priority_ != Priority::background && !running_) run_queue(lock);
+  work_done_.wait(lock, [this] { return !busy_; });
   fault_->rethrow();
 }
 
-void CpuStream::enqueue(Task task, bool hurry) {
-  std::unique_lock lock{mutex_};
-  queue_.tasks.push_back(std::move(task));
-  announce(lock, hurry);
-}
-
-void CpuStream::announce(std::unique_lock<std::mutex>& lock, bool hurry) {
-  if (!hurry && std::exchange(naps_left_, naps_before_sleep) > 0) return;
-  lock.unlock();
+void CpuStream::enqueue(Task task) {
+  {
+    const std::scoped_lock lock{mutex_};
+    queue_.push_back(std::move(task));
+    busy_ = true;
+  }
   work_arrived_.notify_one();
 }
 
@@ -135,32 +111,23 @@ void CpuStream::serve() {
   if (priority_ == Priority::background) std::ignore = nice(background_niceness);
 
   std::unique_lock lock{mutex_};
-  while (!closing_ || !queue_.tasks.empty()) {
-    if (!running_ && !queue_.tasks.empty()) {
-      run_queue(lock);
-    } else if (running_) {
-      // The caller of synchronize() is at work; waking it and us at every turn would slow it.
-      work_arrived_.wait_for(lock, naps_before_sleep * nap / 10);
-    } else if (naps_left_ > 0) {
-      work_arrived_.wait_for(lock, nap);
-      --naps_left_;
-    } else {
-      work_arrived_.wait(lock);
-    }
+  while (!closing_ || !queue_.empty()) {
+    work_arrived_.wait(lock, [this] { return closing_ || (!running_ && !queue_.empty()); });
+    run_queue(lock);
   }
 }
 
 void CpuStream::run_queue(std::unique_lock<std::mutex>& lock) {
   running_ = true;
-  while (!queue_.tasks.empty()) {
+  while (!queue_.empty()) {
     std::swap(batch_, queue_);
     lock.unlock();
-    for (const Task& task : batch_.tasks) run(task);
-    batch_.tasks.clear();
-    batch_.used.clear();
+    for (const Task& task : batch_) run(task);
+    batch_.clear();
     lock.lock();
   }
   running_ = false;
+  busy_ = false;
   work_done_.notify_all();
 }
 
@@ -171,7 +138,7 @@ void CpuStream::run(const Task& task) {
     std::this_thread::sleep_for(std::chrono::microseconds{random_() % longest_delay_.count()});
   }
   try {
-    std::visit([](const auto& step) { step(); }, task.step);
+    task.step();
   } catch (...) {
     fault_->raise(std::current_exception());
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -8,11 +8,8 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <new>
 #include <random>
 #include <thread>
-#include <type_traits>
-#include <variant>
 #include <vector>
 
 #include "backend/cpu/fault.hpp"
@@ -24,24 +21,6 @@ namespace shakedown::cpu {
 struct Jitter {
   std::uint64_t seed = 0;
   std::chrono::microseconds longest{0};  ///< zero: no delays
-};
-
-/// A step that owns nothing, and so is queued without allocating memory.
-class PlainStep {
- public:
-  template <class Work>
-    requires std::is_trivially_copyable_v<Work> && std::is_invocable_v<const Work&>
-  explicit PlainStep(const Work& work)
-      : run_{[](const void* stored) { (*std::launder(static_cast<const Work*>(stored)))(); }} {
-    static_assert(sizeof(Work) <= sizeof(storage_) && alignof(Work) <= alignof(void*));
-    new (storage_.data()) Work{work};
-  }
-
-  void operator()() const { run_(storage_.data()); }
-
- private:
-  void (*run_)(const void*);
-  alignas(void*) std::array<std::byte, 80> storage_{};
 };
 
 /// A thread with a queue.
@@ -63,24 +42,19 @@ class CpuStream final : public Stream {
   void wait(const Event& event) override;
   void synchronize() override;
 
-  /// Like call(), but the step may rest for a millisecond, unless synchronize() comes first and runs it on
-  /// the caller's thread. Waking a thread takes ten times as long as a small MPI call.
-  void call_unhurried(Step step);
-  /// The same, and the stream keeps `used` alive until the step has run.
-  void call_unhurried(const PlainStep& step, const std::shared_ptr<void>& used);
+  /// synchronize(), at the cost of two loads where there is nothing to wait for. What the caller does next is
+  /// in the stream's order.
+  void catch_up() {
+    if (busy_.load(std::memory_order_acquire) || fault_->raised()) synchronize();
+  }
 
  private:
   struct Task {
-    std::variant<Step, PlainStep> step;
+    Step step;
     bool despite_fault = false;
   };
-  struct Batch {
-    std::vector<Task> tasks;
-    std::vector<std::shared_ptr<void>> used;
-  };
 
-  void enqueue(Task task, bool hurry);
-  void announce(std::unique_lock<std::mutex>& lock, bool hurry);
+  void enqueue(Task task);
   void serve();
   void run_queue(std::unique_lock<std::mutex>& lock);
   void run(const Task& task);
@@ -93,11 +67,11 @@ class CpuStream final : public Stream {
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::condition_variable work_done_;
-  Batch queue_;
-  Batch batch_;  ///< belongs to the thread that set `running_`
+  std::vector<Task> queue_;
+  std::vector<Task> batch_;  ///< belongs to the thread that set `running_`
   bool running_ = false;
   bool closing_ = false;
-  int naps_left_ = 0;  ///< while there are any, the thread looks at the queue unasked
+  std::atomic<bool> busy_ = false;  ///< something is queued or running; written under the lock
   std::thread thread_;
 };
 

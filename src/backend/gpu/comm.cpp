@@ -84,7 +84,7 @@ NcclComm::~NcclComm() {
   (void)(std::uncaught_exceptions() > 0 ? ncclCommAbort(comm_) : ncclCommDestroy(comm_));
 }
 
-void NcclComm::all_reduce(const Operands& data, Reduction reduction, Stream& stream) {
+void NcclComm::all_reduce(const Operands& data, const Reduction& reduction, Stream& stream) {
   if (own_all_reduce_ != nullptr && reduction.op == ReduceOp::sum)
     return own_all_reduce_->enqueue(data, select(stream));
   const Operation op{reduction, data.type, comm_};
@@ -94,13 +94,13 @@ void NcclComm::all_reduce(const Operands& data, Reduction reduction, Stream& str
       ncclAllReduce(data.send, data.recv, data.count, native(data.type), op.get(), comm_, select(stream)));
 }
 
-void NcclComm::reduce(const Operands& data, Reduction reduction, int root, Stream& stream) {
+void NcclComm::reduce(const Operands& data, const Reduction& reduction, int root, Stream& stream) {
   const Operation op{reduction, data.type, comm_};
   nccl::check(
       ncclReduce(data.send, data.recv, data.count, native(data.type), op.get(), root, comm_, select(stream)));
 }
 
-void NcclComm::reduce_scatter(const Operands& data, Reduction reduction, Stream& stream) {
+void NcclComm::reduce_scatter(const Operands& data, const Reduction& reduction, Stream& stream) {
   const Operation op{reduction, data.type, comm_};
   nccl::check(ncclReduceScatter(data.send, data.recv, data.count, native(data.type), op.get(), comm_,
                                 select(stream)));

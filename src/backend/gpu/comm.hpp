@@ -21,9 +21,9 @@ class NcclComm final : public Comm {
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
 
-  void all_reduce(const Operands& data, Reduction reduction, Stream& stream) override;
-  void reduce(const Operands& data, Reduction reduction, int root, Stream& stream) override;
-  void reduce_scatter(const Operands& data, Reduction reduction, Stream& stream) override;
+  void all_reduce(const Operands& data, const Reduction& reduction, Stream& stream) override;
+  void reduce(const Operands& data, const Reduction& reduction, int root, Stream& stream) override;
+  void reduce_scatter(const Operands& data, const Reduction& reduction, Stream& stream) override;
   void broadcast(const Operands& data, int root, Stream& stream) override;
   void all_gather(const Operands& data, Stream& stream) override;
   void all_to_all(const Operands& data, Stream& stream) override;
