@@ -38,7 +38,12 @@ Count Schedule::width_at(Count first) const {
   const Count wanted = remaining / std::max(problem_.p, problem_.q) / tuning_.remaining_per_width;
   const Count limit = std::min(tuning_.shapes.widest_panel, affordable_width());
   Count width = std::max(narrowest, round_down(std::min(wanted, limit), narrowest));
-  if (problem_.q > 1) width = std::min(width, most_segments * block_);
+  if (problem_.q > 1) {
+    width = std::min(width, most_segments * block_);
+    // A panel that is one block lies on one rank already, which is worth a slightly shallower product.
+    const bool block_serves = block_ <= width && 4 * block_ >= 3 * width && block_ % narrowest == 0;
+    if (block_serves && first % block_ == 0) width = block_;
+  }
   return std::min(width, remaining);
 }
 

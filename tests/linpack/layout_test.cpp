@@ -98,6 +98,15 @@ std::multiset<Count> rows_left(const std::vector<RowPlan>& plans, const Axis& ax
   return left;
 }
 
+TEST_F(Layout, APanelIsOneBlockWhereThatIsNearlyAsWide) {
+  const auto first_widths = [](Count nb) {
+    const Schedule schedule{{.n = 8000, .nb = nb, .q = 2}, {{.widest_panel = 256, .narrowest_panel = 64}}};
+    return std::pair{schedule.steps().at(0).columns.size(), schedule.steps().at(1).columns.size()};
+  };
+  EXPECT_EQ(first_widths(192), std::pair(192L, 192L));
+  for (const Count nb : {128, 200, 384}) EXPECT_EQ(first_widths(nb), std::pair(256L, 256L)) << nb;
+}
+
 TEST_F(Layout, RowPlansKeepEveryRowOnce) {
   constexpr Count stride = 64;
   for (int round = 0; round < 2000; ++round) {

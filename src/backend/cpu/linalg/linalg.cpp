@@ -36,6 +36,11 @@ void copy_rows_now(MatrixView from, RowList from_rows, MatrixView to, RowList to
     }
     return;
   }
+  if (from_rows == nullptr && to_rows == nullptr && from.order != to.order) {
+    return cblas_domatcopy(layout_of(from), CblasTrans, dimension(entries.size()), dimension(from.columns), 1,
+                           from.at(entries.begin, 0), dimension(from.stride), to.at(entries.begin, 0),
+                           dimension(to.stride));
+  }
   constexpr Count band = 32;  // rows; their cache lines stay in the first level from one column to the next
   for (Count first = entries.begin; first < entries.end; first += band) {
     for (Count column = 0; column < from.columns; ++column) {
