@@ -76,6 +76,8 @@ class Comm {
   virtual ~Comm() = default;
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
+  /// True where a call does its work at once, in the stream's order, and so waits for the peers.
+  [[nodiscard]] virtual bool calls_wait() const { return false; }
 
   virtual void all_reduce(const Operands& data, const Reduction& reduction, Stream& stream) = 0;
   virtual void reduce(const Operands& data, const Reduction& reduction, int root, Stream& stream) = 0;

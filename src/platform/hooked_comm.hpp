@@ -25,6 +25,7 @@ concept CommHook = requires(Hook hook, const CommCall& call) {
   hook.after(call);
 };
 
+/// It does not pass on calls_wait(), since a call that does not return may be held by the hook.
 template <CommHook Hook>
 class HookedComm final : public Comm {
  public:

@@ -9,13 +9,14 @@ namespace {
 
 class CommWatch {
  public:
-  CommWatch(MemberLog& log, CommunicatorId communicator, int job_rank)
-      : log_{log}, issued_{log.track(communicator)}, job_rank_{job_rank} {}
+  CommWatch(MemberLog& log, CommunicatorId communicator, int job_rank, bool calls_wait)
+      : log_{log}, issued_{log.track(communicator)}, job_rank_{job_rank}, calls_wait_{calls_wait} {}
 
   void before(const CommCall& call) {
     // Ranks make the same collectives, so those counts can be compared; exchanges differ by rank.
     if (call.collective) issued_->store(++collectives_, std::memory_order_relaxed);
-    log_.enter(job_rank_);
+    // To be inside a call that waits for the peers is no sign of being the one that is stuck.
+    if (!calls_wait_) log_.enter(job_rank_);
   }
   void after(const CommCall& /*call*/) { log_.leave(); }
 
@@ -24,6 +25,7 @@ class CommWatch {
   std::shared_ptr<std::atomic<Count>> issued_;
   Count collectives_ = 0;
   int job_rank_;
+  bool calls_wait_;
 };
 
 }  // namespace
@@ -37,7 +39,7 @@ void CallWatch::connected(World& world, std::span<const Seat> seats, std::span<s
   int job_rank = world.member() * static_cast<int>(seats.size());
   for (std::size_t seat = 0; seat < seats.size(); ++seat, ++job_rank) {
     if (const std::optional<int> group = seats[seat].group)
-      put_hook(comms[seat], CommWatch{log_, {connects_, *group}, job_rank});
+      put_hook(comms[seat], CommWatch{log_, {connects_, *group}, job_rank, comms[seat]->calls_wait()});
   }
 }
 

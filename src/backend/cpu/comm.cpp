@@ -62,6 +62,7 @@ class CpuComm final : public Comm {
 
   [[nodiscard]] int rank() const override { return shape_.rank; }
   [[nodiscard]] int size() const override { return shape_.size; }
+  [[nodiscard]] bool calls_wait() const override { return shape_.blocking; }
 
   void all_reduce(const Operands& data, const Reduction& reduction, Stream& stream) override {
     if (is_plain(reduction.op) && reduction.bias == nullptr)
