@@ -22,6 +22,7 @@ set(SHAKEDOWN_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,u
 set(SHAKEDOWN_TESTS ${tests_by_default} CACHE STRING "Build the tests: ON, OFF or AUTO (when GoogleTest is found)")
 option(SHAKEDOWN_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SHAKEDOWN_INSTALL "Add the programs to what is installed" ${PROJECT_IS_TOP_LEVEL})
+option(SHAKEDOWN_REQUIRE_GPU "Fail unless one GPU back end or the other is built" OFF)
 option(SHAKEDOWN_UNITY "Compile the C++ files of each target as one unit" ON)
 option(SHAKEDOWN_WERROR "Treat warnings as errors" OFF)
 

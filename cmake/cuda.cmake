@@ -35,17 +35,19 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
 endif()
 
 # These variables are not cached, so that they do not reach a parent project.
+set(follows_this_machine OFF)
 if(NVCC_GENCODE)
   set(CMAKE_CUDA_ARCHITECTURES OFF)
 elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # A machine with a GPU builds for it. Elsewhere: Ampere and Hopper, and PTX for Turing and all that follows.
-  if(EXISTS /dev/nvidiactl)
-    set(CMAKE_CUDA_ARCHITECTURES native)
-  else()
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
-  endif()
+  # Without a GPU to go by: Ampere and Hopper, and PTX for Turing and all that follows.
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
+  set(follows_this_machine ON)
 endif()
 enable_language(CUDA)
+# Unlike "native", this adds PTX for newer GPUs, and survives a driver that shows none.
+if(follows_this_machine AND CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]+-real")
+  string(REPLACE "-real" "" CMAKE_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES_NATIVE}")
+endif()
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
   shakedown_missing("${SHAKEDOWN_CUDA}"
     "the CUDA back end: ${CMAKE_CUDA_COMPILER} is CUDA ${CMAKE_CUDA_COMPILER_VERSION}, and C++20 needs 12 or later")
@@ -62,10 +64,9 @@ if(NVCC_GENCODE)
 endif()
 
 set(nccl_homes ${NCCL_HOME} $ENV{NCCL_HOME})
-set(nccl_hints ${nccl_homes} "${CUDAToolkit_LIBRARY_DIR}/.." "${CUDAToolkit_BIN_DIR}/..")
-find_path(SHAKEDOWN_NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
-find_library(SHAKEDOWN_NCCL_LIBRARY NAMES nccl libnccl.so.2 NAMES_PER_DIR HINTS ${nccl_hints}
-  PATH_SUFFIXES lib lib64 "lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+set(nccl_places HOMES ${nccl_homes} HINTS "${CUDAToolkit_LIBRARY_DIR}/.." "${CUDAToolkit_BIN_DIR}/..")
+shakedown_find_at_home(path SHAKEDOWN_NCCL_INCLUDE_DIR ${nccl_places} NAMES nccl.h)
+shakedown_find_at_home(library SHAKEDOWN_NCCL_LIBRARY ${nccl_places} NAMES nccl libnccl.so.2)
 if(NOT SHAKEDOWN_NCCL_INCLUDE_DIR)
   shakedown_missing("${SHAKEDOWN_CUDA}"
     "the CUDA back end: no NCCL found (set NCCL_HOME, or ${from_nvidia} libnccl2 libnccl-dev)")
@@ -97,5 +98,5 @@ set(SHAKEDOWN_HAS_CUDA ON)
 if(TARGET CUDA::cublas)
   set(SHAKEDOWN_HAS_CUDA_LINALG ON)
 else()
-  shakedown_missing(AUTO "Linpack on CUDA: no cuBLAS found (${from_nvidia} cuda-toolkit)")
+  shakedown_missing(AUTO "Linpack and the probes on CUDA: no cuBLAS found (${from_nvidia} cuda-toolkit)")
 endif()

@@ -9,6 +9,19 @@ function(shakedown_missing setting what)
   endif()
 endfunction()
 
+# shakedown_find_at_home(path|library VARIABLE HOMES folders... HINTS folders... NAMES names...) looks in the homes
+# before anywhere else. As mere hints, they would lose to CMAKE_PREFIX_PATH, and another library would be measured.
+function(shakedown_find_at_home kind variable)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "HOMES;HINTS;NAMES")
+  if(kind STREQUAL "path")
+    set(search NAMES ${arg_NAMES} PATH_SUFFIXES include)
+  else()
+    set(search NAMES ${arg_NAMES} NAMES_PER_DIR PATH_SUFFIXES lib lib64 "lib/${CMAKE_LIBRARY_ARCHITECTURE}")
+  endif()
+  cmake_language(CALL find_${kind} ${variable} ${search} PATHS ${arg_HOMES} NO_DEFAULT_PATH)
+  cmake_language(CALL find_${kind} ${variable} ${search} HINTS ${arg_HINTS})
+endfunction()
+
 # shakedown_find_library(name HEADER file PACKAGE debian-package NAMES libraries...) makes shakedown::<name>.
 # It does so even if the library is absent; the programs that link it are then left out.
 function(shakedown_find_library name)
@@ -37,7 +50,7 @@ shakedown_find_library(openblas HEADER openblas_config.h PACKAGE libopenblas-dev
 set(SHAKEDOWN_HAS_BLAS ON)
 if("libopenblas-dev" IN_LIST absent_packages)
   set(SHAKEDOWN_HAS_BLAS OFF)
-  shakedown_missing(AUTO "Linpack on the CPU: no OpenBLAS found (apt-get install libopenblas-dev)")
+  shakedown_missing(AUTO "Linpack and the probes on the CPU: no OpenBLAS found (apt-get install libopenblas-dev)")
 endif()
 
 find_package(Threads REQUIRED)
@@ -99,3 +112,6 @@ foreach(vendor CUDA HIP)
     list(APPEND SHAKEDOWN_GPUS_WITH_BLAS ${gpu})
   endif()
 endforeach()
+if(SHAKEDOWN_REQUIRE_GPU AND NOT SHAKEDOWN_GPUS)
+  shakedown_missing(ON "any GPU back end, for the reasons above")
+endif()

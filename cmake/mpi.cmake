@@ -1,6 +1,8 @@
 # Finds MPI: the one in MPI_HOME if that is set, and never another in its place.
 
-set(MPI_CXX_SKIP_MPICXX ON)
+if(PROJECT_IS_TOP_LEVEL)  # it is cached, and a parent may want the C++ bindings
+  set(MPI_CXX_SKIP_MPICXX ON)
+endif()
 if(MPI_HOME MATCHES "/(openmpi|mpich)/?$" AND NOT EXISTS "${MPI_HOME}/bin" AND NOT MPI_EXECUTABLE_SUFFIX)
   # Debian keeps each MPI's headers in such a folder, and its programs in /usr/bin under a suffix.
   set(MPI_EXECUTABLE_SUFFIX ".${CMAKE_MATCH_1}")

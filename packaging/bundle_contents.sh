@@ -42,10 +42,12 @@ open_mpi_version() {
 }
 
 # add_plugins FOLDER FOLDER_IN_BUNDLE. One that cannot be loaded here is left out, as MPI itself would pass it over.
+# So is one that would bring libibverbs: that lacks its drivers, and NCCL would take it for the machine's.
 add_plugins() {
-  local plugin
+  local plugin needed
   for plugin in "$1"/*.so; do
-    [[ $(libraries_of "$plugin") != *'not found'* ]] || continue
+    needed=$(libraries_of "$plugin")
+    [[ $needed != *'not found'* && $needed != *libibverbs* ]] || continue
     add_file "$plugin" "$2/${plugin##*/}"
     add_libraries_of "$plugin"
   done
@@ -109,10 +111,10 @@ identify() {
   case ${1##*/} in
     libnccl.*)
       printf '%s\t' nccl "$nccl_version"
-      first_existing "$nccl_home"/{LICENSE*,../LICENSE*,share/doc/libnccl2/copyright} \
-        "$nccl_home"/{dist-info,../..}/nvidia_nccl*/{licenses/,}L[Ii][Cc]*
+      first_existing "$nccl_home"/{LICENSE*,share/doc/libnccl2/copyright} \
+        "$nccl_home"/{dist-info,../..}/nvidia_nccl*/{licenses/,}L[Ii][Cc]* "$nccl_home"/../LICENSE*
       ;;
-    libcu* | nvcc)
+    libcublas* | libcudart* | nvcc)
       printf '%s\t' cuda "$cuda_version"
       first_existing "$toolkit"/{EULA.txt,LICENSE*,dist-info/nvidia_cu{blas,da_runtime}*/licenses/*} \
         "/usr/share/doc/${package:-none}/copyright"
@@ -165,6 +167,8 @@ write_manifest() {
 
 fill_bundle() {
   local file programs=() files=()
+  # The key names this cuBLAS, so the loader must not prefer another.
+  local -x LD_LIBRARY_PATH=${cublas%/*}${cublas:+${LD_LIBRARY_PATH:+:}}${LD_LIBRARY_PATH-}
   # The first to need a library decides which it is. NCCL may bring a newer C++ runtime, which serves the others too.
   add_file "$nccl_library" lib/libnccl.so.2
   add_libraries_of "$nccl_library"

@@ -66,6 +66,9 @@ TEST_F(EntryPoints, MakeTakesTheOtherVariablesOfNcclTests) {
       AllOf(sets_path("CMAKE_CUDA_COMPILER", "cuda/bin/nvcc"), sets_path("CMAKE_LIBRARY_PATH", "lib"),
             sets("SHAKEDOWN_CUDA_RUNTIME=Shared"), sets("SHAKEDOWN_MPI=ON"), sets_path("MPI_HOME", "mpi"),
             sets("CMAKE_BUILD_TYPE=Debug"), HasSubstr("[--verbose]")));
+  EXPECT_THAT(calls_of("make NVCC='ccache cuda/bin/nvcc -O2'"),
+              AllOf(sets("CMAKE_CUDA_COMPILER_LAUNCHER=ccache"),
+                    sets_path("CMAKE_CUDA_COMPILER", "cuda/bin/nvcc"), sets("CMAKE_CUDA_FLAGS=-O2")));
   EXPECT_THAT(in_copy("make CXXSTD=-std=c++17 DSO=1").err, AllOf(HasSubstr("CXXSTD"), HasSubstr("DSO")));
 }
 
@@ -80,10 +83,49 @@ TEST_F(EntryPoints, MakeTakesTheVariablesOfRcclTests) {
 }
 
 TEST_F(EntryPoints, MakeConfiguresAfreshOnlyWhenTheSettingsChange) {
-  EXPECT_THAT(calls_of("make"), HasSubstr("[--fresh]"));
-  EXPECT_THAT(calls_of("make -j2 VERBOSE=1"), Not(HasSubstr("[--fresh]")));
-  EXPECT_THAT(calls_of("touch build/shakedown-coll-hip; make MPI=1; test ! -e build/shakedown-coll-hip"),
-              HasSubstr("[--fresh]"));
+  const auto afresh = sets("SHAKEDOWN_BENCHMARKS=OFF");
+  EXPECT_THAT(calls_of("make"), afresh);
+  // A package may have been installed since.
+  EXPECT_THAT(calls_of("make -j2 VERBOSE=1"), HasSubstr("[-S][.][-B][build]\n"));
+  for (const char* line : {"make MPI=1", "CXXFLAGS=-g make MPI=1", "make RCCL_HOME=a", "make RCCL_HOME=b"}) {
+    EXPECT_THAT(calls_of(text("touch build/{{rochpl,shakedown-coll-hip}}; {}; test ! -e build/rochpl; "
+                              "test ! -e build/shakedown-coll-hip",
+                              line)),
+                afresh)
+        << line;
+  }
+}
+
+TEST_F(EntryPoints, MakeInstallsAndTestsTheBuildThatIsThere) {
+  const auto afresh = sets("SHAKEDOWN_BENCHMARKS=OFF");
+  EXPECT_THAT(calls_of("make MPI=1"), afresh);
+  EXPECT_THAT(calls_of("make install PREFIX='a b'"), AllOf(Not(afresh), HasSubstr("[--install]")));
+  EXPECT_THAT(calls_of("make test"), AllOf(Not(afresh), sets("SHAKEDOWN_TESTS=ON")));
+  EXPECT_THAT(calls_of("make MPI=1"), Not(afresh));
+  EXPECT_THAT(calls_of("make install MPI=no"), AllOf(afresh, sets("SHAKEDOWN_MPI=OFF")));
+}
+
+TEST_F(EntryPoints, MakeNeverSettlesForTheCpuWhereAGpuIsWanted) {
+  EXPECT_THAT(calls_of("ROCM_PATH=rocm CUDA_HOME=cuda make NCCL_HOME=rccl"),
+              AllOf(sets("SHAKEDOWN_REQUIRE_GPU=ON"), sets_path("RCCL_HOME", "rccl")));
+  const Outcome outcome = in_copy(R"(CXX=$COMPILER "$CMAKE" -S "$SOURCE" -B out \
+    -DSHAKEDOWN_{CUDA,MPI,TESTS}=OFF -DROCM_PATH=$PWD/rocm -DSHAKEDOWN_REQUIRE_GPU=ON)");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("leaving out the HIP back end"), HasSubstr("/rocm")));
+  EXPECT_THAT(outcome.err, HasSubstr("cannot build any GPU back end"));
+}
+
+TEST_F(EntryPoints, TheRcclThatIsNamedWinsOrIsMissed) {
+  const std::string configure = R"(CXX=$COMPILER CMAKE_PREFIX_PATH=$PWD/other "$CMAKE" -S "$SOURCE" -B out \
+    -DSHAKEDOWN_{CUDA,MPI,TESTS}=OFF -DSHAKEDOWN_HIP=ON -DCMAKE_HIP_COMPILER=none -DROCM_PATH=$PWD/rocm -DRCCL_HOME=$PWD/rccl)";
+  calls_of(
+      "mkdir -p {rocm,other}/{include/hip,include/rccl,lib}; "
+      "touch {rocm,other}/{include/hip/hip_runtime.h,include/rccl/rccl.h,lib/libamdhip64.so,lib/librccl.so}");
+  EXPECT_THAT(in_copy(configure).err, HasSubstr("include/rccl/rccl.h"));
+  EXPECT_THAT(in_copy("cp -R rocm/* rccl; " + configure).err, HasSubstr("compiler"));
+  EXPECT_THAT(calls_of("cat out/CMakeCache.txt"),
+              AllOf(HasSubstr("/rccl/lib/librccl.so"), HasSubstr("/rocm/lib/libamdhip64.so"),
+                    Not(HasSubstr("/other"))));
 }
 
 TEST_F(EntryPoints, ProgramsWithASuffixStandBesideTheOthers) {
