@@ -3,7 +3,14 @@ shakedown_library(linpack_cost_model SOURCES cost_model.cpp USES shakedown_linpa
 if(SHAKEDOWN_HAS_BLAS)
   shakedown_program(linpack_overlap_bench SOURCES overlap.cpp USES shakedown_linpack_cost_model shakedown_cpu_linalg)
 endif()
-if(SHAKEDOWN_HAS_CUDA_LINALG AND TARGET CUDA::cusolver)
-  shakedown_program(linpack_gpu_bench SOURCES cuda_peers.cpp gpu.cpp
-    USES shakedown_linpack_cost_model shakedown_gpu_linalg CUDA::cusolver)
+if(SHAKEDOWN_GPUS_WITH_BLAS)
+  list(GET SHAKEDOWN_GPUS_WITH_BLAS 0 gpu)
+  set(cuda_solver CUDA::cusolver)
+  set(hip_solver shakedown::rocsolver)
+  if(TARGET ${${gpu}_solver})
+    shakedown_program(linpack_gpu_bench SOURCES gpu.cpp peers.cpp vendor_lu_${gpu}.cpp
+      USES shakedown_linpack_cost_model shakedown_gpu_linalg ${${gpu}_solver})
+  else()
+    shakedown_missing(AUTO "the benchmark of Linpack on a GPU: no cuSOLVER or rocSOLVER found")
+  endif()
 endif()

@@ -11,8 +11,9 @@
 #include "backend/gpu/linalg/linalg.hpp"
 #include "bench_main.hpp"
 #include "cost_model.hpp"
-#include "cuda_peers.hpp"
 #include "linpack/sizing.hpp"
+#include "peers.hpp"
+#include "vendor_lu.hpp"
 #include "world/members.hpp"
 
 namespace shakedown::linpack::bench {
@@ -87,7 +88,8 @@ void run_on(World& world, std::vector<Count> orders) {
   const double dgemm = sustained_dgemm_rate(engine, 10);
   std::cout << text("{}, {}\nDGEMM held for 10 s: {:.2f} TFLOP/s\n\n", device->info().name,
                     engine.urgent.linalg->library(), dgemm / 1e12)
-            << "      N   NB  TFLOP/s of DGEMM  cuSOLVER  ratio  residual  GiB on the device\n";
+            << text("      N   NB  TFLOP/s of DGEMM {:>9}  ratio  residual  GiB on the device\n",
+                    vendor_lu_name());
   for (const Count n : orders) {
     const double vendor = vendor_lu_rate(engine, n);
     compare(world, engine, {n, automatic_block}, dgemm, vendor);

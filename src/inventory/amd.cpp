@@ -6,9 +6,21 @@
 namespace shakedown::inventory {
 namespace {
 
+/// RCCL brings it. AMD SMI has its own copies of that library's variables, under the same names, and a
+/// process with both frees them twice.
+bool holds_rocm_smi() {
+  Dl_info place{};
+  return dladdr(dlsym(RTLD_DEFAULT, "rsmi_init"), &place) != 0 &&
+         Path{place.dli_fname}.filename().string().starts_with("librocm_smi");
+}
+
 class AmdDriver final : public Driver {
  public:
   explicit AmdDriver(const Sources& sources) : root_{sources.root} {
+    if (holds_rocm_smi()) {
+      trouble_ = "this process holds ROCm SMI";
+      return;
+    }
     for (const std::string& name : sources.amd_smi) {
       try {
         const int status = smi_.emplace(name)(amd_smi::init, amd_smi::only_gpus);

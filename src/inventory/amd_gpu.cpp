@@ -104,7 +104,8 @@ void AmdGpu::describe_links(record::GpuFacts& gpu) const {
 
 Vitals AmdGpu::vitals() {
   constexpr Count busy_percent = 50;
-  Vitals now{.watts = monitored("power1_input", 1e6),
+  Vitals now{.celsius = monitored("temp2_input", 1e3),  // the hot spot
+             .watts = monitored("power1_input", 1e6),
              .clock_mhz = monitored("freq1_input", 1e6),
              .busy = read_count(device_ / "gpu_busy_percent") >= busy_percent,
              .throttling = throttling_since_last()};
@@ -151,7 +152,7 @@ record::Counters AmdGpu::counters() {
   record::Counters counters;
   if (amd_smi::ErrorCounts errors; ask(amd_smi::ecc_errors, &errors)) {
     counters["ecc_corrected"] = static_cast<Count>(errors.corrected);
-    counters["ecc_uncorrected"] = static_cast<Count>(errors.uncorrected);
+    counters["ecc_uncorrected"] = static_cast<Count>(errors.uncorrected + errors.deferred);
   }
   // AMD retires pages where NVIDIA remaps rows.
   if (std::uint32_t pages = 0; ask(amd_smi::bad_pages, &pages, nullptr)) counters["remapped_rows"] = pages;

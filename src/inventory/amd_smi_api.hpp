@@ -23,7 +23,8 @@ inline constexpr std::uint64_t unsupported = ~std::uint64_t{0};
 struct ErrorCounts {
   std::uint64_t corrected = 0;
   std::uint64_t uncorrected = 0;
-  std::array<std::uint64_t, 62> room{};
+  std::uint64_t deferred = 0;  ///< uncorrected too, in data that nothing has read yet; most of an MI300's are
+  std::array<std::uint64_t, 61> room{};
 };
 
 /// From ROCm 6.4.

@@ -112,7 +112,7 @@ TEST(GpuCollectives, TakeTheFlagsOfRcclTestsOrWarn) {
                      << outcome;
                }
              });
-  if (const auto reason = gpu::nccl::lacks_bias()) {
+  if (const auto reason = gpu::make_backend({})->open({})->lacks(Capability::bias)) {
     jobs.end_with("all_reduce_bias_perf", 0, 5, *reason);
   } else {
     jobs.pass("all_reduce_bias_perf -o all -b 64K -e 64K -n 2", 2, 4);

@@ -5,9 +5,11 @@
 namespace shakedown::test {
 namespace {
 
+constexpr const char* gpu_backend = SHAKEDOWN_GPU_BACKEND;
+
 TEST(GpuProbes, PassOnAGpuThatTheInventoryAndTheMonitorKnow) {
   SKIP_WITHOUT_GPU();
-  const ProbeRun done = run_probe("cuda", "all --monitor");
+  const ProbeRun done = run_probe(gpu_backend, "all --monitor");
   ASSERT_EQ(done.outcome.status, 0) << done.outcome;
   const record::RankInfo& rank = done.record.run.ranks.at(0);
   EXPECT_GT(done.result("memory_pattern").bytes, rank.memory_bytes / 10 * 9);
@@ -24,7 +26,7 @@ TEST(GpuProbes, PassOnAGpuThatTheInventoryAndTheMonitorKnow) {
 
 TEST(GpuProbes, CatchOneWrongBit) {
   SKIP_WITHOUT_GPU();
-  const ProbeRun done = run_probe("cuda", "all --inject corrupt:rank=0");
+  const ProbeRun done = run_probe(gpu_backend, "all --inject corrupt:rank=0");
   EXPECT_EQ(done.outcome.status, 7);
   for (const std::string& test : device_probes()) {
     if (done.result(test).status != record::Status::skipped) {
@@ -36,7 +38,7 @@ TEST(GpuProbes, CatchOneWrongBit) {
 TEST(GpuProbes, RanksThatShareAGpuAreNoStrangers) {
   SKIP_WITHOUT_GPU();
   SKIP_WITHOUT_MPI();
-  const ProbeRun done = run_probe("cuda", "link --share-gpu --monitor", 2);
+  const ProbeRun done = run_probe(gpu_backend, "link --share-gpu --monitor", 2);
   ASSERT_EQ(done.outcome.status, 0) << done.outcome;
   EXPECT_EQ(done.subjects("link"), "0-1");
   EXPECT_EQ(done.record.health.at(1).rank, 1);
@@ -46,10 +48,10 @@ TEST(GpuProbes, RanksThatShareAGpuAreNoStrangers) {
 TEST(GpuProbes, SeeAnotherProcessOnTheGpu) {
   SKIP_WITHOUT_GPU();
   const TempFolder folder;
-  const Running hog{
-      {{"shakedown-probe-cuda", "gemm_fp64", "--level", "standard", "--record", folder.file("hog")}}};
+  const Running hog{{{text("shakedown-probe-{}", gpu_backend), "gemm_fp64", "--level", "standard", "--record",
+                      folder.file("hog")}}};
   ASSERT_TRUE(eventually([&] { return exists(folder.path() / "hog"); }));
-  EXPECT_EQ(run_probe("cuda", "gemm_fp64 --monitor").record.health.at(0).other_processes, 1);
+  EXPECT_EQ(run_probe(gpu_backend, "gemm_fp64 --monitor").record.health.at(0).other_processes, 1);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 
 #include "base/words.hpp"
@@ -110,7 +111,7 @@ TEST_F(Survey, ReadsAnAmdGpu) {
   EXPECT_EQ(gpu.links_up, 6);
   EXPECT_EQ(gpu.link_rate, 64);
   EXPECT_EQ(gpu.numa_node, 1);
-  EXPECT_EQ(gpu.counters, (Counters{{"ecc_corrected", 5}, {"ecc_uncorrected", 0}, {"remapped_rows", 4}}));
+  EXPECT_EQ(gpu.counters, (Counters{{"ecc_corrected", 5}, {"ecc_uncorrected", 3}, {"remapped_rows", 4}}));
 
   folder.write("sys/class/kfd/kfd/topology/nodes/200/properties", "");  // as when a control group denies it
   EXPECT_EQ(inventory::survey_host(sources).gpus.size(), 1);
@@ -242,6 +243,17 @@ TEST_F(HealthOfGpu, FollowsAnAmdGpu) {
   EXPECT_EQ(health.throttled.at("power_limit"), 0);
   EXPECT_EQ(health.other_processes, 1);
   EXPECT_EQ(health.unknown, (Words{"clock", "pcie_replays"}));
+}
+
+TEST_F(HealthOfGpu, IsReadWithoutAmdSmiBesideRocmSmi) {
+  (void)add_amd(1);
+  folder.write(device(1) + "/hwmon/hwmon3/temp2_input", "71000\n");
+  const std::unique_ptr<void, int (*)(void*)> of_rccl{dlopen(SHAKEDOWN_ROCM_SMI, RTLD_NOW | RTLD_GLOBAL),
+                                                      dlclose};
+  ASSERT_TRUE(of_rccl);
+  const record::Health health = watch("hip", 2, [](int) { EXPECT_EQ(stand_in().open_sessions, 0); });
+  EXPECT_EQ(health.max_celsius, 71);
+  EXPECT_THAT(health.unknown, testing::Contains("throttle reasons"));
 }
 
 TEST_F(HealthOfGpu, IsUnknownForAGpuThatCannotBeRead) {

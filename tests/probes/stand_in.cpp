@@ -135,7 +135,7 @@ int amdsmi_get_processor_handle_from_bdf(std::uint64_t address, Gpu** gpu) {
   return find_on_bus(address >> 8U, gpu);
 }
 int amdsmi_get_gpu_total_ecc_count(const Gpu* gpu, smi::ErrorCounts* counts) {
-  return give(counts, {gpu->ecc_corrected});
+  return give(counts, {.corrected = gpu->ecc_corrected, .uncorrected = 1, .deferred = 2});
 }
 int amdsmi_get_gpu_bad_page_info(Gpu*, std::uint32_t* pages, void*) { return give(pages, 4); }
 int amdsmi_get_gpu_xgmi_link_status(Gpu*, smi::Links* links) {

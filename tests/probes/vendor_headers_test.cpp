@@ -120,6 +120,7 @@ TEST(VendorHeaders, AmdSmiIsAsWeDeclareIt) {
   static_assert(offsetof(amd_smi::ErrorCounts, uncorrected) ==
                 offsetof(amdsmi_error_count_t, uncorrectable_count));
 #if !defined(AMDSMI_LIB_VERSION_YEAR) || AMDSMI_LIB_VERSION_YEAR >= 25
+  static_assert(offsetof(amd_smi::ErrorCounts, deferred) == offsetof(amdsmi_error_count_t, deferred_count));
   EXPECT_DECLARED(amd_smi::links, amdsmi_get_gpu_xgmi_link_status);
   EXPECT_DECLARED(amd_smi::violations, amdsmi_get_violation_status);
   static_assert(amd_smi::hot_spot == AMDSMI_TEMPERATURE_TYPE_HOTSPOT &&

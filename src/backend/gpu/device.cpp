@@ -104,7 +104,8 @@ std::optional<std::string> GpuDevice::lacks(Capability capability) const {
     case Capability::gin:
       return nccl::lacks(nccl::gin_programs);
     case Capability::bias:
-      return nccl::lacks_bias();
+      if (auto reason = nccl::lacks_bias(); reason || adds_bias(properties_)) return reason;
+      return text("{} has no kernel for it on {}", nccl::library_name, info_.name);
     case Capability::call_plans:
       return lacks_call_plans();
     case Capability::fine_grained_memory:

@@ -29,6 +29,7 @@ class GpuDevice final : public Device {
   void check(const Region& region, Tally* tally, Stream& stream) override;
 
   [[nodiscard]] const Properties& properties() const { return properties_; }
+  [[nodiscard]] int sharers() const { return sharers_; }
   /// Makes this the calling thread's device.
   void select() const;
 

@@ -22,6 +22,12 @@ std::string model_name(const Properties& properties);
 /// DeviceInfo::uuid
 std::string identity(int index, const Properties& properties);
 
+/// Whether the library has a kernel for this GPU that adds a bias, if it has the call.
+bool adds_bias(const Properties& properties);
+
+/// Whether a kernel whose blocks wait for each other is best launched as a cooperative one.
+bool launches_cooperatively(const Properties& properties);
+
 enum class Fp8Format : std::uint8_t { none, ocp, fnuz };
 
 /// The format that the hardware computes in.

@@ -35,6 +35,10 @@ std::string identity(int /*index*/, const Properties& properties) {
   return digits;
 }
 
+bool adds_bias(const Properties& /*properties*/) { return false; }
+
+bool launches_cooperatively(const Properties& properties) { return properties.cooperativeLaunch != 0; }
+
 Fp8Format fp8_format(const Properties& properties) {
   return properties.major >= 9 ? Fp8Format::ocp : Fp8Format::none;
 }

@@ -57,6 +57,14 @@ std::string identity(int index, const Properties& /*properties*/) {
   return text("{}@{}", digits, address.data());
 }
 
+bool adds_bias(const Properties& properties) {
+  const std::string_view name = architecture(properties);
+  return name == "gfx942" || name == "gfx950" || name == "gfx1250";
+}
+
+// HIP would move each launch to another queue, and several releases then crash as they end under rocprofv3.
+bool launches_cooperatively(const Properties& /*properties*/) { return false; }
+
 // Elsewhere RCCL emulates fp8, in a format that has changed between its releases.
 Fp8Format fp8_format(const Properties& properties) {
   const std::string_view name = architecture(properties);

@@ -30,9 +30,8 @@ __device__ inline std::uint64_t wave_max(std::uint64_t value) {
 #endif
 }
 
-/// A launch whose blocks may wait for each other; there are no more of them than compute units. Where the
-/// driver has no cooperative launch, as for some Radeons, each block still finds a unit once the kernels
-/// before it have ended.
+/// A launch whose blocks may wait for each other; there are no more of them than compute units. In a plain
+/// launch too, each block finds a unit once the kernels before it have ended.
 template <class... Parameters>
 Status launch_together(void (*kernel)(Parameters...), bool cooperative, int blocks, int threads,
                        RawStream stream, Parameters... arguments) {

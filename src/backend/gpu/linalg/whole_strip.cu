@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "backend/gpu/check.hpp"
+#include "backend/gpu/driver.hpp"
 #include "backend/gpu/linalg/pivot_key.cuh"
 #include "backend/gpu/stream.hpp"
 
@@ -150,8 +151,10 @@ __global__ void __launch_bounds__(threads, 1)
 
 WholeStrip::WholeStrip(GpuDevice& device, Stream& stream)
     : stream_{stream},
-      most_blocks_{std::min(device.properties().multiProcessorCount, max_blocks)},
-      cooperative_{device.properties().cooperativeLaunch != 0},
+      cooperative_{launches_cooperatively(device.properties())},
+      // Plain launches of two ranks on one GPU could each hold some units, and wait for the rest for ever.
+      most_blocks_{std::clamp(device.properties().multiProcessorCount / (cooperative_ ? 1 : device.sharers()),
+                              1, max_blocks)},
       mailboxes_{device, 2 * sizeof(Mailbox) / sizeof(std::uint64_t)} {
   stream.fill(mailboxes_.data(), std::byte{0}, mailboxes_.bytes());
 }

@@ -18,8 +18,8 @@ class WholeStrip {
 
  private:
   Stream& stream_;
-  int most_blocks_;
   bool cooperative_;
+  int most_blocks_;
   /// Two mailboxes: a launch uses one, and empties the other for the next.
   Buffer<std::uint64_t> mailboxes_;
   int turn_ = 0;
