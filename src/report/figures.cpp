@@ -88,7 +88,10 @@ class FamilySorter {
 
   void add(const Family& kind, const Subject& subject, Count bytes, Sample sample,
            std::optional<double> expected) {
-    if (!std::isfinite(sample.value)) return;
+    if (!std::isfinite(sample.value)) {
+      if (!sample.wrong) return;
+      sample.value = 0;
+    }
     const auto [place, is_new] = places_.try_emplace(kind, families_.size());
     if (is_new) families_.push_back(kind);
     Family& family = families_[place->second];

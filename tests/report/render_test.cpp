@@ -165,6 +165,33 @@ TEST(Page, WorksInChromium) {
             HasSubstr("hostile: Fail dark=false " + sound), HasSubstr("in a crowd: true\nas text: true")));
 }
 
+TEST(Page, HidesNoFailureInACrowd) {
+  record::Document document = faulty_fleet(40);
+  document.jobs.insert(document.jobs.end(), 20, record::Job{document.jobs.front()});
+  document.jobs.back().exit_status = 7;
+  document.jobs.back().command = {"the-job-that-failed"};
+  EXPECT_THAT(report::html(document), HasSubstr("the-job-that-failed"));
+
+  record::Document solves = imported(log_fixture("hpl.log"));
+  solves.results.assign(20, solves.results.front());
+  auto& cut = std::get<record::LinpackResult>(solves.results.back());
+  cut.status = record::Status::incomplete;
+  cut.n = 77;
+  EXPECT_THAT(report::html(solves), HasSubstr(">77<"));
+}
+
+TEST(Page, ShowsEachHostItsOwnError) {
+  record::Document document = imported(log_fixture("all_reduce.log"));
+  auto result = collective_in(document);
+  result.status = record::Status::incomplete;
+  document.results.clear();
+  for (const char* note : {"out of memory", "it hung"}) {
+    result.notes = {note};
+    document.results.emplace_back(result);
+  }
+  EXPECT_THAT(report::html(document), AllOf(HasSubstr("out of memory</td>"), HasSubstr("it hung</td>")));
+}
+
 TEST(Page, PlotsLinpackBesideHeatAndThrottling) {
   record::Document document = imported(log_fixture("hpl.log"));
   document.run.ranks = {{0, "n1"}};

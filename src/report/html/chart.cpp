@@ -191,7 +191,8 @@ std::pair<double, double> extent_of(const Chart& chart, double Point::* coordina
 void Chart::add_level(double level, Look look, const std::string& name) {
   const auto [least, most] = extent_of(*this, &Point::x);
   if (least > most) return;
-  series.push_back({name, look, {{x.scale == Scale::linear ? 0 : least, level}, {most, level}}});
+  const double start = x.scale == Scale::linear ? 0 : least;
+  series.push_back({name, look, {{start, level}, {start == most ? 2 * most : most, level}}});
 }
 
 Markup draw(Chart chart) {

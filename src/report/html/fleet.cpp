@@ -18,16 +18,22 @@ struct Member {
   bool accused = false;
 };
 
-/// By host and device: the latest figure at the largest size. A device gets its best rail, so that it is
-/// not blamed for other hosts, and its worst link within its own.
+/// By host and device: the latest figure at the size where most sweeps end. A device gets its best rail, so
+/// that it is not blamed for other hosts, and its worst link within its own.
 std::map<Subject, double> figures_by_device(const Family& family) {
   std::map<Subject, double> figures;
   const auto offer = [&](const Subject& end, double value) {
     double& held = figures.try_emplace(end, value).first->second;
     held = family.hosts > 1 ? std::max(held, value) : std::min(held, value);
   };
+  std::map<Count, int> ending_at;
+  for (const auto& [subject, track] : family.tracks) ++ending_at[track.rbegin()->first];
+  const Count bytes = std::ranges::max_element(ending_at, {}, [](const auto& size) {
+                        return std::pair{size.second, size.first};
+                      })->first;
   for (const auto& [subject, track] : family.tracks) {
-    const double value = track.rbegin()->second.back().value;
+    if (!track.contains(bytes)) continue;  // a sweep that was cut short
+    const double value = track.at(bytes).back().value;
     offer({subject.host, subject.device}, value);
     if (!subject.peer_device.empty()) offer({subject.peer_host, subject.peer_device}, value);
   }
@@ -124,6 +130,7 @@ Markup fleet_section(const Material& material) {
     largest[family.test] = std::max(largest[family.test], family.tracks.size());
   Markup figures;
   int count = 0;
+  int left_out = 0;
   for (const Family& family : material.families) {
     if (family.hosts != 1 && family.tracks.begin()->first.device.empty()) continue;
     std::vector<Member> members = members_of(family, by_host);
@@ -137,15 +144,21 @@ Markup fleet_section(const Material& material) {
     const bool is_aside =
         4 * family.tracks.size() < largest[family.test] && std::ranges::none_of(members, &Member::accused);
     if (is_aside) continue;
-    if (++count > most_figures) break;
+    if (++count > most_figures && std::ranges::none_of(members, &Member::accused)) {
+      ++left_out;
+      continue;
+    }
     figures += (members.size() <= most_bars ? as_bars : as_dots)(members, family, median);
   }
   if (figures.empty()) return {};
-  return markup("{}{}",
-                remark(text("{} A rail counts with its best partner, and a collective at its largest size.",
-                            by_host ? "Each host has the latest figure of its slowest device."
-                                    : "Each device has its latest figure.")),
-                gallery(figures));
+  return markup(
+      "{}{}{}",
+      remark(text("{} A rail counts with its best partner, and a collective at its largest size.",
+                  by_host ? "Each host has the latest figure of its slowest device."
+                          : "Each device has its latest figure.")),
+      gallery(figures),
+      remark(left_out > 0 ? text("{} more figures, in which nobody is accused, are left out.", left_out)
+                          : ""));
 }
 
 }  // namespace shakedown::report

@@ -191,7 +191,8 @@ Markup commands_section(const Material& material) {
   std::map<std::pair<std::string_view, int>, int> seen;
   Table jobs{{"Step", ">Round", "Hosts", ">Time", ">Exit", "Command"}, 1000};
   for (const record::Job& job : document.jobs) {
-    if (++seen[{job.step, job.round}] > most_alike && job.error.empty()) continue;
+    const bool went_well = job.error.empty() && job.exit_status.value_or(0) == 0 && job.findings.empty();
+    if (++seen[{job.step, job.round}] > most_alike && went_well) continue;
     jobs.add({job.step, job.round > 0 ? text("{}", job.round) : "", host_list(job.hosts),
               job.seconds > 0 ? quantity(job.seconds, "s") : "",
               job.exit_status ? text("{}", *job.exit_status) : "",

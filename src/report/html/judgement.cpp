@@ -103,12 +103,15 @@ Markup standings_table(const record::Document& document) {
 Markup results_table(const record::Document& document) {
   std::map<std::tuple<bool, record::Status, std::string, std::string>, std::vector<std::string>> rows;
   for (const Tally& group : tally(document)) {
-    std::vector<std::string> hosts;
-    for (const record::Result* result : group.results) append(hosts, hosts_of(*result, document));
-    const record::Result& first = *group.results.front();
-    rows[{group.status == record::Status::pass, group.status,
-          hosts.empty() ? place_of(first, document) : host_list(hosts), remarks_on(first, document)}]
-        .push_back(group.test);
+    std::map<std::string, std::vector<const record::Result*>> by_remarks;
+    for (const record::Result* result : group.results)
+      by_remarks[remarks_on(*result, document)].push_back(result);
+    for (const auto& [remarks, results] : by_remarks) {
+      std::vector<std::string> hosts;
+      for (const record::Result* result : results) append(hosts, hosts_of(*result, document));
+      const std::string place = hosts.empty() ? place_of(*results.front(), document) : host_list(hosts);
+      rows[{group.status == record::Status::pass, group.status, place, remarks}].push_back(group.test);
+    }
   }
   Table table{{"Status", "Tests", "Where", "Notes"}, 200};
   for (const auto& [ending, tests] : rows) {

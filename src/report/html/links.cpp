@@ -157,12 +157,14 @@ Markup slowest_links(std::vector<Link> links, double median, const std::string& 
   const auto end = [](const std::string& host, const std::string& device) {
     return markup("{}<br><small>{}</small>", host, device);
   };
-  std::ranges::stable_sort(links, {}, [](const Link& link) { return link.latest.value; });
+  std::ranges::stable_sort(links, {}, &Link::speed);
   links.resize(std::min(links.size(), most));
   Table table{{"Between", "and", ">Rate", ">Off the median"}, most};
   for (const Link& link : links) {
     table.add({end(link.ends->host, link.ends->device), end(link.ends->peer_host, link.ends->peer_device),
-               quantity(link.latest.value, unit), signed_percent(link.latest.value / median - 1)});
+               quantity(link.latest.value, unit),
+               link.latest.wrong ? badge(record::Verdict::fail, "wrong")
+                                 : markup("{}", signed_percent(link.latest.value / median - 1))});
   }
   return markup("<figure><figcaption>The slowest links</figcaption>{}</figure>", table.finish());
 }

@@ -18,7 +18,7 @@ struct Solve {
   const record::Result* result = nullptr;
 };
 
-/// Failures first; then the largest, and among equals the slowest.
+/// Those that failed or were cut short first; then the largest, and among equals the slowest.
 std::vector<Solve> solves_in(const record::Document& document) {
   std::vector<Solve> solves;
   for (const record::Result& result : document.results) {
@@ -27,7 +27,8 @@ std::vector<Solve> solves_in(const record::Document& document) {
   }
   std::ranges::stable_sort(solves, {}, [](const Solve& solve) {
     const record::LinpackResult& figures = *solve.figures;
-    return std::tuple{figures.status != record::Status::fail, -figures.ranks, -figures.n, figures.gflops};
+    return std::tuple{figures.status != record::Status::fail, figures.status != record::Status::incomplete,
+                      -figures.ranks, -figures.n, figures.gflops};
   });
   return solves;
 }
