@@ -9,6 +9,7 @@
 namespace shakedown::importer {
 
 bool CollectiveLog::read(const Line& line) {
+  read_echo_ = false;
   if (line.has("#") && (read_heading(line) || read_footer(line) || read_remark(line))) return true;
   if (read_row(line.words())) return true;
   if (line.has("_perf")) read_command(line.words());
@@ -166,7 +167,10 @@ void CollectiveLog::read_command(WordSpan words) {
       std::ranges::find_if(words, [](std::string_view word) { return !collective_of_program(word).empty(); });
   // A message that merely names the program has no flag after it.
   if (words.end() - program < 2 || !program[1].starts_with('-') || words.size() > most_words) return;
-  command_.assign(words.begin() + (words.front() == "+" || words.front() == "$" ? 1 : 0), words.end());
+  const bool has_prompt = words.front() == "+" || words.front() == "$";
+  command_.assign(words.begin() + (has_prompt ? 1 : 0), words.end());
+  // Without a prompt, it may be a script's word on the test that has just ended.
+  read_echo_ = has_prompt || (run_ && collective_of_program(*program) != run_->result.test);
   // Any other variable may hold a secret.
   for (std::string& word : command_) {
     const std::size_t equals = word.find('=');
@@ -196,6 +200,11 @@ void CollectiveLog::hear_library(CollectiveRun& run) {
   if (!run.ranks.empty()) return;
   run.stated_ranks = communicator.size;
   run.ranks = std::move(communicator.ranks);
+}
+
+void CollectiveLog::begin_echoed_test() {
+  finish();
+  enter(Stage::version);
 }
 
 void CollectiveLog::finish() {

@@ -30,7 +30,12 @@ bool Source::starts_json() {
   while (is_padding(sgetc())) sbumpc();
   const std::string_view start = unread();
   const std::size_t second = start.find_first_not_of(blanks, 1);
-  return start.starts_with('{') && second != std::string_view::npos && start[second] == '"';
+  if (!start.starts_with('{') || second == std::string_view::npos || start[second] != '"') return false;
+  // A text log may begin with some other program's line of JSON.
+  const std::string_view first = start.substr(0, start.find('\n'));
+  const auto has = [&](std::string_view key) { return first.find(key) != std::string_view::npos; };
+  const bool is_whole_line = first.size() < start.size() && first[first.find_last_not_of(blanks)] == '}';
+  return !is_whole_line || has("\"minimum_bytes\"") || has("\"shakedown-record\"");
 }
 
 std::optional<std::string_view> Source::next_line() {

@@ -32,11 +32,17 @@ class TextLog {
     if (!had_message) read_setting();
 
     Writer& writer = writer_of_line();
-    if (writer.collectives.read(line_) || (!had_message && writer.linpack.read(line_))) latest_ = &writer;
+    if (writer.collectives.read(line_) || (!had_message && writer.linpack.read(line_))) {
+      latest_ = &writer;
+      echoer_ = nullptr;
+    } else if (writer.collectives.read_echo()) {
+      echoer_ = &writer;
+    }
     if (!had_message) read_error(writer.is_open() || !latest_ ? writer : *latest_);
   }
 
   void finish() {
+    if (echoer_ && latest_) echoer_->collectives.begin_echoed_test();
     for (auto& [label, writer] : writers_) {
       writer.collectives.finish();
       writer.linpack.finish();
@@ -108,6 +114,7 @@ class TextLog {
   Line line_;
   std::map<std::string, Writer> writers_;
   Writer* latest_ = nullptr;  ///< the last to print part of a test; the errors of other ranks are its own
+  Writer* echoer_ = nullptr;  ///< of a command after which nobody has printed part of a test
 };
 
 }  // namespace

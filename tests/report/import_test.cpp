@@ -41,6 +41,11 @@ TEST(Import, PassesNoLogThatEndsInAnErrorOrLacksATime) {
                 log + "slurmstepd: error: *** STEP 7.1 ON a CANCELLED AT 2026-03-02 DUE TO TIME LIMIT ***\n"),
             cut);
   EXPECT_EQ(statuses_in(log + ">>> the next test\n"), std::vector{Status::pass});
+  for (const char* echo : {"+ ./all_reduce_perf -b 8\n", "mpirun -np 4 alltoall_perf -b 8\n"}) {
+    EXPECT_EQ(statuses_in(log + echo), cut) << echo;
+    EXPECT_EQ(statuses_in(echo + ("0: " + replaced(log, "\n", "\n0: "))), std::vector{Status::pass}) << echo;
+  }
+  EXPECT_EQ(statuses_in(log + "done: all_reduce_perf -b 8\n"), std::vector{Status::pass});
   EXPECT_EQ(statuses_in(replaced(log, "71582.8", "nan")), std::vector{Status::incomplete});
   EXPECT_EQ(statuses_in(log_fixture("hpl.log") +
                         "HPL ERROR from process # 0, on line 419 of function HPL_pdinfo:\n")
@@ -61,7 +66,7 @@ TEST(Import, IsUnmovedByHowALogWasSaved) {
           "\xef\xbb\xbf" + log, wide, replaced(log, "  ", "\t"), replaced(log, " ", "\xc2\xa0"),
           replaced(log, "\n", "\x1b[0m\n\x1b[1;32m"), prefixed("[1,0]<stdout>:"),
           prefixed("[prterun-a-7@1,0]<stdout>: "), prefixed(" 0: "), prefixed("ash01: "), prefixed("[0] "),
-          prefixed("2026-03-02T09:00:00.1Z "), text("{:x<200000}\n{}", "", log),
+          prefixed("2026-03-02T09:00:00.1Z "), text("{:x<200000}\n{}", "", log), "{\"job\": 7}\n" + log,
           replaced(log, "\n", "\nash01:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n")}) {
       EXPECT_EQ(serialise(imported(variant)), serialise(imported(log))) << variant.substr(0, 300);
     }
