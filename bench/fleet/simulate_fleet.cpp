@@ -48,7 +48,7 @@ void add_fleet(Score& score, Design design, double share, const std::string& rec
     record::AtomicFile{record_path}.replace(serialise(fleet.document()), /*durable=*/false);
 }
 
-void simulate(apps::Words words) {
+void simulate(Words words) {
   Design design;
   Count fleets = 1;
   double share = 0.1;

@@ -164,7 +164,7 @@ int run_launch(const Invocation& invocation) {
   Words flags = invocation.words;
   take_launcher_arguments(flags, launch.request);
   const auto dashes = std::ranges::find(flags, "--");
-  const Words command{dashes == flags.end() ? dashes : dashes + 1, flags.end()};
+  Words command{dashes == flags.end() ? dashes : dashes + 1, flags.end()};
   flags.erase(dashes, flags.end());
   if (!options.parse(flags)) return 0;
   if (command.empty() || !misplaced.empty()) {
@@ -172,6 +172,15 @@ int run_launch(const Invocation& invocation) {
                      misplaced.empty() ? "" : text("unknown argument {}; ", quote(misplaced.front()))};
   }
 
+  const std::string program = is_beside_us(command.front()) ? launch::Path{command.front()}.filename() : "";
+  if (program == "mpirun_rochpl")
+    throw UsageError{"mpirun_rochpl is a launcher itself, and takes these flags"};
+  if (program == "run_rochpl") {
+    std::optional<Words> solve =
+        rochpl_for_script({command.begin() + 1, command.end()}, launch.request.no_bind);
+    if (!solve) return 0;
+    command = *std::move(solve);
+  }
   launch.command = recognise_command(command);
   if (launch.command.command == "check") return become_check(invocation, launch.command.words);
   const bool has_deadline = !launch.command.command.empty() && launch.command.command != "info";

@@ -16,6 +16,10 @@ int run_launch(const Invocation& invocation);
 /// list. None if the invocation is none of those.
 std::optional<int> run_under_other_name(const Invocation& invocation);
 
+/// The rochpl command that the script run_rochpl stands for with these arguments. None if they ask for its
+/// help.
+std::optional<Words> rochpl_for_script(const Words& arguments, bool& no_bind);
+
 struct Launch {
   std::string name;  ///< for messages
   launch::Request request;

@@ -138,11 +138,7 @@ int run_run_rochpl(const Invocation& invocation) {
   enter_bundled_mpi(invocation);
   launch::RankRequest request{.backend = backend_for_familiar_name("linpack", invocation),
                               .worker = "linpack"};
-  Options options{"run_rochpl",
-                  "Binds one process of mpirun or srun to the cores near its GPU, and runs Linpack."};
-  ScriptFlags flags{options};
-  options.flag("--no-bind", "Do not bind ranks to cores and memory", request.no_bind);
-  const std::optional<Words> words = flags.parse(invocation.words);
+  const std::optional<Words> words = rochpl_for_script(invocation.words, request.no_bind);
   if (!words) return 0;
 
   const LaunchedCommand command = as_rochpl(*words);
@@ -200,6 +196,14 @@ int run_rank(const Invocation& invocation) {
 }
 
 }  // namespace
+
+std::optional<Words> rochpl_for_script(const Words& arguments, bool& no_bind) {
+  Options options{"run_rochpl",
+                  "Binds one process of mpirun or srun to the cores near its GPU, and runs Linpack."};
+  ScriptFlags flags{options};
+  options.flag("--no-bind", "Do not bind ranks to cores and memory", no_bind);
+  return flags.parse(arguments);
+}
 
 std::string backend_for_familiar_name(std::string_view command, const Invocation& invocation) {
   if (invocation.backend_asked || invocation.backend != "cpu") return invocation.backend;

@@ -1,6 +1,7 @@
 #include "apps/launch_record.hpp"
 
 #include "base/error.hpp"
+#include "record/lost.hpp"
 
 namespace shakedown::apps {
 namespace {
@@ -33,11 +34,14 @@ void LaunchRecord::settle(const launch::JobEnd& end, const std::vector<launch::H
   const bool is_ours = document.run.id == keeper_->run().id;
   const bool measured_nothing = end.status == 0 || end.status == static_cast<int>(ExitStatus::usage);
   if (is_ours && measured_nothing) return keeper_->put_older_record_back();
-  if (document.ended && end.at_fault.empty() && (document.mishap || end.reason.empty())) return;
+  const bool is_lost = !is_ours && end.reason.empty() && record::missed_its_end(document, end.status);
+  if (document.ended && end.at_fault.empty() && (document.mishap || end.reason.empty()) && !is_lost) return;
 
+  if (is_lost) document.findings.push_back(record::lost_process(end.status));
+  const char* const stage = document.ended ? "after" : "before";
+  document.mishap = {
+      end.status, end.reason.empty() ? text("the job ended {} its record was complete", stage) : end.reason};
   document.ended = true;
-  document.mishap = {end.status,
-                     end.reason.empty() ? "the job ended before its record was complete" : end.reason};
   // A host that could not take part was never tested, and so has not failed a test.
   if (!end.at_fault.empty() && end.status != static_cast<int>(ExitStatus::cannot_run)) {
     record::Finding& finding =

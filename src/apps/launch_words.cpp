@@ -43,13 +43,6 @@ std::optional<ValueAt> find_value(const LaunchedCommand& command, const Words& n
   return found;
 }
 
-/// Whether it is that program of this build: by its bare name, or by a path that leads there.
-bool is_beside_us(const Path& word) {
-  const Path ours = launch::own_front().replace_filename(word.filename());
-  std::error_code absent;
-  return word.has_parent_path() ? equivalent(word, ours, absent) : exists(ours, absent);
-}
-
 void complete_for_linpack(launch::Request& request, const LaunchedCommand& command) {
   const std::optional<Count> p = command.number_of({"-P", "--ranksP"});
   const std::optional<Count> q = command.number_of({"-Q", "--ranksQ"});
@@ -169,6 +162,12 @@ void LaunchedCommand::set_value(const Words& names, const std::string& value) {
   if (const std::optional<ValueAt> at = find_value(*this, names)) {
     words[at->word].replace(at->letter, std::string::npos, value);
   }
+}
+
+bool is_beside_us(const Path& word) {
+  const Path ours = launch::own_front().replace_filename(word.filename());
+  std::error_code absent;
+  return word.has_parent_path() ? equivalent(word, ours, absent) : exists(ours, absent);
 }
 
 bool is_own_command(std::string_view word) {

@@ -3,6 +3,7 @@
 // What the launcher has to know of the command that it starts. The worker remains the judge of its flags.
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,5 +48,8 @@ std::vector<int> device_numbers(const std::string& list);
 
 /// The Linpack input that the command reads, if any.
 std::optional<std::string> input_of(const LaunchedCommand& command);
+
+/// Whether it is that program of this build: by its bare name, or by a path that leads there.
+bool is_beside_us(const std::filesystem::path& word);
 
 }  // namespace shakedown::apps

@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "base/words.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): the library's name
 class App;
 }
 
 namespace shakedown::apps {
-
-using Words = std::vector<std::string>;
 
 /// What a command of the front program is given.
 struct Invocation {

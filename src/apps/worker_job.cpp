@@ -96,7 +96,9 @@ void Job::compare_processes(World& world) {
   parts_.keeper.describe([&](record::RunInfo& run) { run.versions = versions; });
 
   Settings mine = parts_.keeper.run().tuning;
-  std::erase_if(mine, [](const auto& entry) { return record::varies_by_process(entry.first); });
+  // A launch does not pass empty variables on to other hosts.
+  std::erase_if(
+      mine, [](const auto& entry) { return entry.second.empty() || record::varies_by_process(entry.first); });
   mine.merge(versions);
   mine["shakedown"] = describe_build();
   const std::vector<Settings> all = gather_settings(world, mine);

@@ -2,8 +2,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <charconv>
-#include <cmath>
 #include <vector>
 
 #include "apps/options.hpp"
@@ -13,13 +11,10 @@
 namespace shakedown::apps {
 namespace {
 
-double parse_deadline(std::string_view words) {
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(words.begin(), words.end(), seconds);
-  if (error != std::errc{} || end != words.end() || !std::isfinite(seconds) || seconds < 0) {
-    throw UsageError{"-T/--timeout: {} is not a number of seconds, 0 or more", quote(words)};
-  }
-  return seconds;
+double parse_deadline(std::string_view words) try {
+  return plain_number(words);
+} catch (const UsageError& mistake) {
+  throw UsageError{"-T/--timeout: {}", mistake.what()};
 }
 
 void declare_common(CLI::App& app, WorkerOptions& options) {

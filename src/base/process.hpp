@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "base/words.hpp"
 
 namespace shakedown {
 
-using Words = std::vector<std::string>;
 using Variables = std::map<std::string, std::string>;
 
 /// This process's whole environment.

@@ -6,8 +6,8 @@
 
 namespace shakedown {
 
-/// A file or pipe that a user wrote, without UTF-8's byte order mark. Throws a UsageError if it cannot be
-/// read or is too large.
+/// A file or pipe that a user wrote, with LF for every line end, plain spaces for no-break ones, and no byte
+/// order mark. Throws a UsageError if it cannot be read or is too large.
 std::string read_text_file(const std::string& path, Count most_bytes);
 
 }  // namespace shakedown

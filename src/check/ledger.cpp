@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/words.hpp"
+#include "record/lost.hpp"
 #include "record/merge.hpp"
 #include "record/tuning.hpp"
 
@@ -139,6 +140,9 @@ void Ledger::enter(const diagnosis::Order& order, record::Job job, const launch:
   if (run && run->run.ranks.size() > order.ranks.size()) run.reset();
   const bool has_answer = run && (only_reads(order.step) ? !run->hosts.empty() : run->ended);
 
+  const bool was_cut =
+      run && !only_reads(order.step) && end.reason.empty() && record::missed_its_end(*run, end.status);
+
   if (run && !only_reads(order.step)) {
     learn_from(*run, order);
     record::absorb(document_, *std::move(run), std::move(job));
@@ -155,6 +159,7 @@ void Ledger::enter(const diagnosis::Order& order, record::Job job, const launch:
     entered.exit_status = static_cast<int>(ExitStatus::inconclusive);
   if (!has_answer && entered.error.empty())
     entered.error = text("it ended with status {} before its record was complete", end.status);
+  if (was_cut) entered.findings.push_back(record::lost_process(end.status));
   if (!end.at_fault.empty()) {
     record::Finding lost{.kind = end.status == static_cast<int>(ExitStatus::deadline) ? "hung" : "lost",
                          .summary = end.reason};

@@ -11,6 +11,7 @@ namespace {
 
 /// Larger files, such as a profiler's, stay on their host.
 constexpr Count largest_file_sent = 256 * mebibyte;
+constexpr double seconds_for_files = 0.05;  // at a time
 constexpr double seconds_to_end = 1;
 constexpr double seconds_to_vanish = 3;  // a process that is stuck in a driver never does
 
@@ -69,11 +70,15 @@ void AgentJob::send_if_changed(const std::string& name) {
   }
 }
 
-void AgentJob::report() {
+void AgentJob::report_ranks() {
   const Roster roster = read_roster(folder_.path());
   const Message count{"ranks", id_, text("{}", roster.ranks.size()),
                       text("{}", std::ranges::count_if(roster.ranks, &Signature::is_alive))};
   if (count != std::exchange(last_count_, count)) channel_.send(count);
+}
+
+void AgentJob::report() {
+  report_ranks();
   for (const auto& entry : sent_) send_if_changed(entry.first);
 }
 
@@ -82,16 +87,33 @@ void AgentJob::close() {
   for (const int signal : {SIGTERM, SIGCONT}) (void)signal_all(signal);
 }
 
-bool AgentJob::finish() {
-  const bool any_alive = signal_all(closing_->seconds() > seconds_to_end ? SIGKILL : 0);
-  if (any_alive && closing_->seconds() < seconds_to_vanish) return false;
-
-  const Path work = folder_.path() / work_folder;
+/// Those that were expected come first, since they hold the results.
+std::deque<std::string> AgentJob::files_to_send() const {
+  std::deque<std::string> names;
+  for (const auto& entry : sent_) names.push_back(entry.first);
   std::error_code absent;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator{work, absent}) {
-    if (entry.is_regular_file()) sent_.try_emplace(entry.path().lexically_relative(folder_.path()));
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{
+           folder_.path() / work_folder, std::filesystem::directory_options::skip_permission_denied,
+           absent}) {
+    const std::string name = entry.path().lexically_relative(folder_.path());
+    // What a link points at is the user's, and not the job's.
+    if (!entry.is_symlink() && entry.is_regular_file() && !sent_.contains(name)) names.push_back(name);
   }
-  report();
+  return names;
+}
+
+bool AgentJob::finish() {
+  if (!unsent_) {
+    const bool any_alive = signal_all(closing_->seconds() > seconds_to_end ? SIGKILL : 0);
+    if (any_alive && closing_->seconds() < seconds_to_vanish) return false;
+    report_ranks();
+    unsent_ = files_to_send();
+  }
+  // A file is read only once the last has left, so that neither memory nor silence grows with their number.
+  for (const Stopwatch clock; !unsent_->empty(); unsent_->pop_front()) {
+    if (!channel_.flush() || clock.seconds() > seconds_for_files) return false;
+    send_if_changed(unsent_->front());
+  }
   channel_.send({"closed", id_});
   return true;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -31,13 +32,15 @@ class AgentJob {
   /// Asks the processes to end.
   void close();
   [[nodiscard]] bool is_closing() const { return closing_.has_value(); }
-  /// Once they have ended, or had their time, sends what they wrote and returns true.
+  /// Once they have ended, or had their time, sends some more of what they wrote. True when all is sent.
   bool finish();
 
  private:
   [[nodiscard]] Path inside(const std::string& name) const;
   [[nodiscard]] bool signal_all(int signal) const;
+  void report_ranks();
   void send_if_changed(const std::string& name);
+  [[nodiscard]] std::deque<std::string> files_to_send() const;
 
   std::string id_;
   PrivateFolder folder_;
@@ -46,6 +49,7 @@ class AgentJob {
       sent_;  ///< by name: the version that the launcher has
   Message last_count_;
   std::optional<Stopwatch> closing_;
+  std::optional<std::deque<std::string>> unsent_;  ///< once the processes have ended
 };
 
 }  // namespace shakedown::launch

@@ -29,7 +29,12 @@ class Composer {
   }
 
   CommandLine compose() {
-    if (starts_directly(plan_, order_)) return {with_environment({}, settings_, rank_words())};
+    if (starts_directly(plan_, order_)) {
+      // Under an `mpirun -np 1`, these would make the rank take us for that launcher's daemon.
+      const Words of_mpirun = those_set(
+          plan_.site, {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"});
+      return {with_environment(of_mpirun, settings_, rank_words())};
+    }
     if (std::ranges::count(order_.words, ":") > 0) {
       throw UsageError{"a launcher would take the word ':' for the start of a second program"};
     }
@@ -218,6 +223,10 @@ class Composer {
         own_settings_[name] =
             trim(text("{} {}", join(ssh_options(plan_), " "), inherited(name).value_or("")));
       }
+    }
+    // Open MPI's mpirun passes these on unasked. Ranks here inherit them, and would differ from the others.
+    for (const auto& [name, value] : plan_.site.environment) {
+      if (name.starts_with("OMPI_MCA_") && !settings_.contains(name)) passed_on_.push_back(name);
     }
     // By itself it would hand every host our whole environment, with HOME and the visible GPUs.
     if (!stays_here())

@@ -47,6 +47,10 @@ Freight::Freight(const Plan& plan, const JobSpec& spec, Order& order)
 std::vector<Message> Freight::messages_for(std::size_t host, const std::string& job) const {
   std::vector<Message> messages;
   if (travels_) messages.push_back({"expect", job, record_name});
+  // A worker replaces an older record as it starts. Without that, an early crash could pass for bad usage.
+  if (travels_ && host == first_host_ && spec_.keeps_older_record && is_regular_file(spec_.record)) {
+    messages.push_back({"put", job, record_name, content_of(spec_.record)});
+  }
   for (const auto& [name, content] : inputs_for_all_) messages.push_back({"put", job, name, content});
   if (plan_.hosts[host].local) return messages;
   messages.push_back({"work", job});

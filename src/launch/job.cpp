@@ -13,6 +13,10 @@ namespace {
 
 /// Enough for the ranks to save their record, and for mpirun to take them along.
 constexpr double seconds_to_stop = 3;
+/// After that comes SIGKILL, which a process that is stuck in a driver outlives.
+constexpr double seconds_to_abandon = seconds_to_stop + 2;
+/// Even where there is no deadline, a host that is silent must not keep a stopped job from ending.
+constexpr double seconds_to_answer_a_stop = 15;
 
 class ClusterJob final : public Job {
  public:
@@ -47,6 +51,8 @@ class ClusterJob final : public Job {
   std::optional<JobEnd> poll() override {
     if (stage_ == Stage::ended) return end_;
     for (const Event& event : session_.take_events_of(id_)) hear(event.host, event.message);
+    if (plan_.host_timeout == 0 && since_stop_ && since_stop_->seconds() > seconds_to_answer_a_stop)
+      give_up_open_hosts();
     note_lost_hosts();
     if (stage_ != Stage::closing && spec_.limit_seconds > 0 && age_.seconds() > spec_.limit_seconds) {
       fail(ExitStatus::deadline, text("it ran past its limit of {:g} s", spec_.limit_seconds));
@@ -58,6 +64,7 @@ class ClusterJob final : public Job {
   }
 
   void stop() final {
+    if (!since_stop_) since_stop_.emplace();
     if (stage_ == Stage::opening || stage_ == Stage::running)
       fail(ExitStatus::inconclusive, "it was stopped");
   }
@@ -128,6 +135,7 @@ class ClusterJob final : public Job {
   /// The first cause stands.
   void fail(ExitStatus status, std::string reason, std::vector<std::size_t> at_fault = {}) {
     if (end_.reason.empty()) end_ = {static_cast<int>(status), std::move(reason), std::move(at_fault)};
+    if (!since_failure_) since_failure_.emplace();
     if (launcher_) launcher_->stop(seconds_to_stop);
   }
 
@@ -135,6 +143,13 @@ class ClusterJob final : public Job {
     Words names;
     for (const std::size_t host : hosts) names.push_back(plan_.hosts[host].host.name);
     return name_some(names);
+  }
+
+  void give_up_open_hosts() {
+    for (const auto& [host, member] : members_) {
+      if (!member.closed && plan_.hosts[host].good())
+        session_.give_up(host, "it did not answer when the job was stopped");
+    }
   }
 
   /// A lost host explains whatever else went wrong.
@@ -188,6 +203,7 @@ class ClusterJob final : public Job {
       if (end_.reason.empty()) end_.status = *status;
       return close();
     }
+    if (since_failure_ && since_failure_->seconds() > seconds_to_abandon) return close();
     const std::vector<std::size_t> late = hosts_not_started();
     if (late.empty() && !all_hosts([](const Member& member) { return member.alive == 0; })) idle_ = {};
     const double deadline = plan_.start_up_deadline();
@@ -239,6 +255,8 @@ class ClusterJob final : public Job {
   std::size_t hosts_lost_ = 0;
   JobEnd end_;
   Stopwatch age_;
+  std::optional<Stopwatch> since_failure_;
+  std::optional<Stopwatch> since_stop_;
   Stopwatch idle_;  ///< since the launcher began, or since all ranks had started and one still ran
 };
 

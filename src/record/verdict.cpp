@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/format.hpp"
+#include "base/words.hpp"
 
 namespace shakedown::record {
 
@@ -32,12 +33,9 @@ std::string describe(const Suspect& suspect) {
 }
 
 std::string describe(const std::vector<Suspect>& suspects) {
-  constexpr std::size_t most = 8;
-  std::string names;
-  for (std::size_t at = 0; at < std::min(most, suspects.size()); ++at) {
-    names += (at == 0 ? "" : ", ") + describe(suspects[at]);
-  }
-  return suspects.size() > most ? text("{} and {} more", names, suspects.size() - most) : names;
+  Words names;
+  for (const Suspect& suspect : suspects) names.push_back(describe(suspect));
+  return name_some(names);
 }
 
 Verdict consequence(const Finding& finding) {

@@ -232,7 +232,13 @@ void Supervisor::record_signal(int signal) {
 
 std::vector<record::Suspect> Supervisor::find_the_dead(Processes& processes) {
   alive_.front() = true;
-  for (int process = 1; process < std::ssize(alive_); ++process) processes.post(process, are_you_alive);
+  for (int process = 1; process < std::ssize(alive_); ++process) {
+    try {
+      processes.post(process, are_you_alive);
+    } catch (
+        const CommError&) {  // NOLINT(bugprone-empty-catch): UCX refuses a dead peer, which then stays silent
+    }
+  }
   for (const Stopwatch clock; clock.seconds() < time_to_show_life.count();) {
     if (std::ranges::all_of(alive_, std::identity{})) break;
     std::this_thread::sleep_for(round_interval);

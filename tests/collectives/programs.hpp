@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "base/words.hpp"
 #include "support/process.hpp"
 
 namespace shakedown::test {
 
-using Words = std::vector<std::string>;
 using Variables = std::map<std::string, std::string>;
 
 inline Words words_of(const std::string& line) {

@@ -174,6 +174,7 @@ TEST(Contract, ReadsAsPeopleTypeIt) {
   for (const char* yaml : {"rail: 47.5\ngemm_fp64:\n  - min: 50000 GFLOP/s\n    ranks: 1\n",
                            "\xef\xbb\xbf# agreed\r\n---\r\n\r\nRail: 380 Gb/s  # a "
                            "port\r\nGEMM-FP64:\r\n\tMin:\t50 tflops\r\n\tRanks: 1",
+                           "rail:\u00a047.5\rgemm_fp64:\r\u00a0\u00a0min: 50 TF\r\u00a0\u00a0ranks: 1\r",
                            R"({"rail": "47.5 GB/s", "gemm_fp64": {"min": "50TF", "ranks": 1}})"}) {
     const std::vector<record::Expectation> figures = contract(yaml);
     ASSERT_EQ(figures.size(), 2) << yaml;

@@ -78,10 +78,11 @@ TEST_F(OnHosts, CollectivesPassAndTheBuildIsCopiedOnce) {
   hosts->shell(3, "for file in ~/.cache/shakedown/*/shakedown-coll-cpu; do echo >> $file; done");
   const Outcome second =
       run(launch_on("node2,node3", {"--env", "A=b; c", "--env", "OMPI_MCA_x=$(touch ~/obeyed)", "--", "sh",
-                                    "-c", "echo $A > $(hostname).txt"}));
+                                    "-c", "echo $A > $(hostname).txt; ln -s /etc/passwd link"}));
   ASSERT_THAT(second, ExitsWith(0));
   EXPECT_THAT(second.err, testing::ContainsRegex("^[^\n]*copying[^\n]* on node3\nHosts"));
   EXPECT_EQ(read_file(folder.file("node2.txt")) + read_file(folder.file("node3.txt")), "b; c\nb; c\n");
+  EXPECT_FALSE(exists(folder.path() / "link"));
   EXPECT_EQ(hosts->shell(2, "ls ~"), "");
 
   const Outcome plan = run(launch_on("node[1-3]", Words{"--dry-run", "--"} + short_all_reduce()));
@@ -175,6 +176,18 @@ TEST_F(OnHosts, AnotherHostCompletesTheRecordOfAFrozenFirstRank) {
   ASSERT_THAT(document.findings, Not(IsEmpty()));
   EXPECT_EQ(document.findings.back().suspects.at(0).host, "node3");
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator{folder.path()}), 1);
+}
+
+TEST_F(OnHosts, AKilledRankFailsTheRecord) {
+  for (const std::size_t rank : {0, 1}) {
+    std::filesystem::remove(folder.file("r.json"));
+    Running job{launch_on("node3,node2", endless_job())};
+    ASSERT_TRUE(has_begun());
+    ASSERT_EQ(kill(static_cast<int>(record::load(folder.file("r.json")).run.ranks.at(rank).pid), SIGKILL), 0);
+    const Outcome outcome = job.wait();
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_EQ(verdict_in(folder.file("r.json")), Verdict::fail) << rank << ": " << outcome.err;
+  }
 }
 
 TEST_F(OnHosts, NoRankOutlivesALaunchThatIsInterruptedOrKilled) {

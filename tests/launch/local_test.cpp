@@ -1,5 +1,7 @@
 // The launcher's programs on this host. In a build without MPI, ranks are threads.
 
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -78,6 +80,36 @@ TEST(Launch, ExitsAsTheJobDoes) {
   EXPECT_THAT(launch_here({"--", "sh", "-c", "exit 42"}), ExitsWith(42));
 }
 
+// A traced process that dies is not reported to its parent, just as one that is stuck in a driver.
+TEST(Launch, EndsOnCtrlCThoughItsProcessNeverDoes) {
+  const TempFolder folder;
+  Running job{
+      launching({"shakedown", "launch", "--", "sh", "-c", "echo $$ >pid; exec sleep 600"}, folder.path())};
+  ASSERT_TRUE(eventually([&] { return read_file(folder.file("pid")).ends_with('\n'); }));
+  const int stuck = std::stoi(read_file(folder.file("pid")));
+  SKIP_UNLESS(ptrace(PTRACE_SEIZE, stuck, nullptr, nullptr) == 0, "processes may not be traced");
+  ASSERT_EQ(kill(job.pid(), SIGINT), 0);
+  EXPECT_THAT(job.wait(), ExitsWith(128 + SIGINT));
+  EXPECT_EQ(waitpid(stuck, nullptr, __WALL), stuck);
+}
+
+TEST(Launch, FailsTheRecordOfAJobThatCrashedAfterItsLastWord) {
+  const TempFolder folder;
+  write_script(folder, "profiler", "\"$@\"; kill -SEGV $$");
+  EXPECT_THAT(launch_here({"--", "./profiler", "all_reduce_perf", "-b", "8", "-e", "8", "--record", "r.json"},
+                          folder.path()),
+              ExitsWith(128 + SIGSEGV));
+  EXPECT_EQ(verdict_in(folder.file("r.json")), record::Verdict::fail);
+}
+
+TEST(Launch, IsNotTakenForTheDaemonOfAnOuterLauncher) {
+  EXPECT_THAT(launch_here({"--", "true"}, {},
+                          {{"OMPI_COMM_WORLD_RANK", "0"},
+                           {"OMPI_COMM_WORLD_LOCAL_RANK", "0"},
+                           {"OMPI_COMM_WORLD_LOCAL_SIZE", "1"}}),
+              ExitsWith(0));
+}
+
 TEST(Launch, IsNoSuccessIfTheLauncherStartedNothing) {
   SKIP_WITHOUT_MPI();
   EXPECT_THAT(launch_here({"--np", "2", "--mpi-args", "--version", "--", "coll", "all"}),
@@ -101,6 +133,7 @@ TEST(Launch, RefusesMistakesByName) {
       {{"--bogus", "--", "info"}, "--bogus"},
       {{"coll", "all"}, "follows --"},
       {{"--", "bogus"}, "'bogus'"},
+      {{"--", "mpirun_rochpl"}, "a launcher itself"},
       {{"--hosts=-oProxyCommand=true", "--", "info"}, "--hosts"},
       {{"--hostfile", "absent", "--", "info"}, "'absent'"},
       {{"--tcp-iface", "a;b", "--", "info"}, "--tcp-iface"},
@@ -225,6 +258,8 @@ TEST(Scripts, HaveRocHplsDefaults) {
   EXPECT_THAT(planned({"-N", "900"}).out, HasSubstr("-- rochpl --NB 384 -N 900 -P 1 -Q 1\n"));
   EXPECT_THAT(planned({"-NB", "64", "-it", "2", "-f", "0.5"}).out,
               HasSubstr("-- rochpl --NB 64 --it 2 -N 45312 -P 1 -Q 1 -f 0.5\n"));
+  EXPECT_THAT(launch_here({"--dry-run", "--", "run_rochpl", "-Q", "2", "-NB", "64"}).out,
+              HasSubstr("-- rochpl --NB 64 -N 45312 -P 1 -Q 2"));
   EXPECT_THAT(planned({"-P", "1"}), FailsWith(255, "HPL.dat"));
   folder.write("HPL.dat", hpl_dat("HPL.out"));
   EXPECT_THAT(planned({"-Q", "2"}).out, HasSubstr("-- rochpl -P 1 -Q 2 -i HPL.dat"));

@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "base/format.hpp"
+#include "base/words.hpp"
 #include "linpack/dat_fixture.hpp"
 #include "support/records.hpp"
 #include "support/skip.hpp"
@@ -17,7 +18,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-using Words = std::vector<std::string>;
 
 class Linpack : public testing::Test {
  protected:

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/format.hpp"
+#include "base/words.hpp"
 #include "inventory/gpus.hpp"
 #include "support/skip.hpp"
 
@@ -34,7 +35,6 @@ TEST_F(Front, AnswersWithoutAnyWorker) {
 }
 
 TEST_F(Front, RefusesWhatItDoesNotKnow) {
-  using Words = std::vector<std::string>;
   for (const Words& words :
        {Words{"colt"}, {"info", "-x"}, {"coll", "--backend"}, {"coll", "--backend", "tpu"}}) {
     const Outcome outcome = shakedown(words);
