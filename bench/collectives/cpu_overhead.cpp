@@ -50,7 +50,7 @@ void compare(World& world, Backend& backend, Device& device, Count bytes) {
   const auto all_reduce = std::ranges::find(catalog(), "all_reduce", &Collective::name);
   Settings settings{.collectives = {&*all_reduce},
                     .sweep = {bytes, bytes},
-                    .rounds = static_cast<int>(std::clamp<Count>(64 * mebibyte / bytes, 4, 5000))};
+                    .rounds = static_cast<int>(std::clamp<Count>(64 * mebibyte / bytes, 2, 5000))};
   Team team{world, backend, std::array{&device}, settings};
   const Problem problem{{.collective = &*all_reduce, .op = ReduceOp::sum}, bytes, team};
 

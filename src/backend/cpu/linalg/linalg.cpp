@@ -65,6 +65,20 @@ void subtract_product_now(MatrixView c, MatrixView a, MatrixView b) {
               -1, a.data, dimension(a.stride), b.data, dimension(b.stride), 1, c.data, dimension(c.stride));
 }
 
+/// By halves, since OpenBLAS tunes its products far better than its substitution.
+void solve_unit_lower_now(MatrixView l, MatrixView b) {
+  constexpr Count most_rows_substituted = 16;
+  if (b.rows <= most_rows_substituted) {
+    return cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, dimension(b.rows),
+                       dimension(b.columns), 1, l.data, dimension(l.stride), b.data, dimension(b.stride));
+  }
+  const Range upper{0, round_up(b.rows / 2, 8)};
+  const Range lower{upper.end, b.rows};
+  solve_unit_lower_now(l.block(upper, upper), b.rows_in(upper));
+  subtract_product_now(b.rows_in(lower), l.block(lower, upper), b.rows_in(upper));
+  solve_unit_lower_now(l.block(lower, lower), b.rows_in(lower));
+}
+
 /// Scripts for HPL lower a rank's threads with the variables that OpenBLAS reads; like it, skip a bad one.
 int allowed_threads(int cores) {
   for (const char* name : {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"}) {
@@ -124,11 +138,8 @@ class CpuLinalg final : public Linalg {
   }
 
   void solve_unit_lower(MatrixView l, MatrixView b) override {
-    enqueue(b.columns, b.rows * b.rows, [=](Range columns) {
-      cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, dimension(b.rows),
-                  dimension(columns.size()), 1, l.data, dimension(l.stride), b.at(0, columns.begin),
-                  dimension(b.stride));
-    });
+    enqueue(b.columns, b.rows * b.rows,
+            [=](Range columns) { solve_unit_lower_now(l, b.columns_in(columns)); });
   }
 
   void solve_upper(MatrixView u, double* x) override {
