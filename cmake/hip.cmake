@@ -112,6 +112,11 @@ message(STATUS "shakedown: HIP for ${targets_in_words}, with ${SHAKEDOWN_RCCL_LI
 
 shakedown_import(hip "${SHAKEDOWN_HIP_LIBRARY}" "${SHAKEDOWN_HIP_INCLUDE_DIR}")
 set_property(TARGET shakedown::hip PROPERTY INTERFACE_COMPILE_DEFINITIONS __HIP_PLATFORM_AMD__=1)
+if(NOT SHAKEDOWN_HIP_INCLUDE_DIR PATH_EQUAL /usr/include)
+  # Clang looks in its ROCm last, so kernels would get the headers of a distribution's older HIP.
+  set_property(TARGET shakedown::hip PROPERTY INTERFACE_COMPILE_OPTIONS
+    "$<$<COMPILE_LANGUAGE:HIP>:-isystem${SHAKEDOWN_HIP_INCLUDE_DIR}>")
+endif()
 shakedown_import(rccl "${SHAKEDOWN_RCCL_LIBRARY}" "${SHAKEDOWN_RCCL_INCLUDE_DIR}")
 set(SHAKEDOWN_HAS_HIP ON)
 

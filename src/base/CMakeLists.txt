@@ -9,3 +9,6 @@ add_custom_target(shakedown_find_commit BYPRODUCTS "${version_source}" VERBATIM
     -P "${PROJECT_SOURCE_DIR}/cmake/version.cmake")
 shakedown_library(version SOURCES "${version_source}" USES shakedown_base)
 add_dependencies(shakedown_version shakedown_find_commit)
+# Clang 20, which ROCm 7 has, rejects the way in which fmt 9 and 10 check their own format strings.
+target_compile_definitions(shakedown_base PUBLIC
+  "$<$<OR:$<COMPILE_LANGUAGE:HIP>,$<COMPILE_LANG_AND_ID:CXX,Clang>>:FMT_CONSTEVAL=>")
