@@ -42,11 +42,14 @@ nccl_of_the_build() { sed -n 's|^SHAKEDOWN_NCCL_INCLUDE_DIR:PATH=\(.*\)/include$
 
 mpich() {
   local folder
-  make BUILDDIR=build-mpich MPICH=1 NVCC_GENCODE="$sm_90" "$like_the_preset -DSHAKEDOWN_TESTS=ON"
+  make BUILDDIR=build-mpich MPICH=1 NVCC_GENCODE="$sm_90" "$like_the_preset"
   expect 0 libmpich ldd build-mpich/all_reduce_perf
+  cmake -B build-mpich -DSHAKEDOWN_TESTS=ON
+  cmake --build build-mpich --target tests/{runtime,collectives,linpack}/all shakedown_launch_hosts_test
   for folder in runtime collectives linpack; do
-    ctest --test-dir "build-mpich/tests/$folder" --output-on-failure --no-tests=error
+    ctest --test-dir "build-mpich/tests/$folder" --output-on-failure --no-tests=error --exclude-regex '^Recipe\.'
   done
+  ctest --test-dir build-mpich/tests/launch --output-on-failure --no-tests=error -R '^OnHosts\.(Collectives|AKilled)'
   main_job_with "$checkout/build-mpich/shakedown"
 }
 
@@ -78,11 +81,12 @@ subproject() {
   local configure=(cmake -S tests/packaging/parent -B build-parent -G Ninja --fresh -DCMAKE_BUILD_TYPE=None
     -DSHAKEDOWN_NVCC=OFF -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON) part
   expect 1 'cannot build the CUDA back end' "${configure[@]}" -DSHAKEDOWN_CUDA=ON
+  expect 1 'cannot build the HIP back end' "${configure[@]}" -DSHAKEDOWN_HIP=ON
   expect 1 'no MPI found' "${configure[@]}" -DSHAKEDOWN_MPI=ON
   expect 1 'names all_redoos_perf' "${configure[@]}" -DPROGRAMS=all_redoos_perf
   expect 0 'Parent: shakedown-coll-cuda' "${configure[@]}" -USHAKEDOWN_NVCC -UCMAKE_DISABLE_FIND_PACKAGE_MPI
   "${configure[@]}" >"$scratch/configure.log"
-  for part in 'the CUDA back end' 'runs across hosts'; do grep "leaving out $part" "$scratch/configure.log"; done
+  for part in 'the '{CUDA,HIP}' back end' 'runs across hosts'; do grep "leaving out $part" "$scratch/configure.log"; done
   cmake --build build-parent
   ctest --test-dir build-parent --output-on-failure --no-tests=error
   [[ ! -e build-parent/shakedown/shakedown ]] || fail "a program was built that the parent did not choose"

@@ -69,8 +69,8 @@ struct CallPlan {
   int channels = 0;
 };
 
-/// One rank's end of a communicator. Calls only enqueue, work on device memory, and are made by all ranks
-/// in the same order. A communicator is used on one stream at a time.
+/// One rank's end of a communicator. Calls only enqueue, but see calls_wait(). They work on device memory,
+/// and are made by all ranks in the same order. A communicator is used on one stream at a time.
 class Comm {
  public:
   virtual ~Comm() = default;
