@@ -39,7 +39,7 @@ cuda_settings = $(if $(nvcc),$(call setting,CMAKE_CUDA_COMPILER,$(call absolute,
 hip_settings = $(call path_setting,ROCM_PATH,$(or $(ROCM_PATH),$(HIP_HOME))) \
   $(call setting,CMAKE_HIP_COMPILER,$(if $(findstring /,$(HIPCC)),$(call absolute,$(HIPCC)),$(HIPCC))) \
   $(call setting,GPU_TARGETS,$(GPU_TARGETS)) $(call path_setting,SHAKEDOWN_RCCL_LIBRARY,$(CUSTOM_RCCL_LIB)) \
-  $(call path_setting,RCCL_HOME,$(or $(RCCL_HOME),$(if $(filter hip,$(BACKEND)),$(NCCL_HOME),$(call typed,NCCL_HOME))))
+  $(call path_setting,RCCL_HOME,$(or $(RCCL_HOME),$(call typed,NCCL_HOME),$(if $(wildcard $(NCCL_HOME)/include/rccl),$(NCCL_HOME))))
 settings_for_cuda = -DSHAKEDOWN_CUDA=ON -DSHAKEDOWN_HIP=OFF $(cuda_settings)
 settings_for_hip = -DSHAKEDOWN_CUDA=OFF -DSHAKEDOWN_HIP=ON $(hip_settings)
 settings_for_cpu = -DSHAKEDOWN_CUDA=OFF -DSHAKEDOWN_HIP=OFF
@@ -52,14 +52,15 @@ mpi_settings = -DSHAKEDOWN_MPI=ON $(call path_setting,MPI_HOME,$(MPI_HOME)) \
   $(if $(call on,$(MPICH)),$(if $(call mpi_program,mpicxx.mpich),-DMPI_EXECUTABLE_SUFFIX=.mpich))
 
 settings = -G $(if $(call found,ninja),Ninja,'Unix Makefiles') \
-  -DCMAKE_BUILD_TYPE=$(if $(call on,$(DEBUG)),Debug,Release) -DSHAKEDOWN_BENCHMARKS=OFF -DSHAKEDOWN_TESTS=OFF \
+  -DCMAKE_BUILD_TYPE=$(if $(call on,$(DEBUG)),Debug,Release) -DSHAKEDOWN_BENCHMARKS=OFF \
   $(call setting,CMAKE_CXX_COMPILER,$(if $(filter-out default,$(origin CXX)),$(call found,$(CXX)))) \
   $(if $(call on,$(MPI) $(MPICH)),$(mpi_settings),-DSHAKEDOWN_MPI=OFF) \
   $(or $(settings_for_$(BACKEND)),$(error BACKEND is '$(BACKEND)'; choose cuda, hip or cpu)) $(CMAKE_FLAGS)
 # What else CMake reads only when it starts from an empty cache.
 surroundings = $$CXX $$CXXFLAGS $$CUDAFLAGS $$CUDAARCHS $$HIPFLAGS $$LDFLAGS $(if $(nvcc),$$(realpath $(call quote,$(nvcc))))
 # `make install` and `make test` with no variable of the build mean the build that is there.
-typed_names := $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
+typed_names := $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name))) \
+  $(filter environment,$(origin MPI) $(origin MPICH))
 keeps_build := $(if $(filter-out install test,$(or $(MAKECMDGOALS),all))$(filter-out \
   BUILDDIR DESTDIR NAME_SUFFIX PREFIX VERBOSE,$(typed_names)),false,true)
 
@@ -95,10 +96,12 @@ configure:
 	if [ "$$before" = "$$now" ] || { [ -n "$$before" ] && $(keeps_build); }; then \
 	  now=$$before; set --; \
 	else \
-	  rm -rf "$$tree/make-settings" "$$tree/CMakeCache.txt" "$$tree/CMakeFiles" "$$tree/rochpl" \
+	  [ ! -e "$$tree/CMakeCache.txt" ] || rm -rf "$$tree/CMakeFiles"; \
+	  [ -d "$$tree/rochpl" ] || rm -f "$$tree/rochpl"; \
+	  rm -f "$$tree/make-settings" "$$tree/CMakeCache.txt" \
 	    "$$tree"/shakedown-*-cuda "$$tree"/shakedown-*-hip "$$tree"/shakedown-*-cpu; \
 	fi; \
-	$(cmake) -S $(call quote,$(source)) -B "$$tree" "$$@" $(if $(filter test,$(MAKECMDGOALS)),-DSHAKEDOWN_TESTS=ON) && \
+	$(cmake) -S $(call quote,$(source)) -B "$$tree" -DSHAKEDOWN_TESTS=$(if $(filter test,$(MAKECMDGOALS)),ON,OFF) "$$@" && \
 	  printf '%s\n' "$$now" >"$$tree/make-settings"
 
 test: all

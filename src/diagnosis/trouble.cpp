@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 
 #include "base/error.hpp"
 #include "diagnosis/curve.hpp"
+#include "record/lost.hpp"
 
 namespace shakedown::diagnosis {
 namespace {
-
-constexpr int by_signal = 128;
 
 Fault fault_of_exit(int status) {
   using enum ExitStatus;
@@ -18,9 +16,7 @@ Fault fault_of_exit(int status) {
   if (is(pass, failed)) return Fault::none;
   if (is(deadline)) return Fault::hung;
   if (is(internal, device, communication)) return Fault::lost;
-  const bool interrupted =
-      is(by_signal + SIGINT, by_signal + SIGTERM, by_signal + SIGHUP, by_signal + SIGPIPE);
-  return status > by_signal && !is(usage) && !interrupted ? Fault::lost : Fault::incomplete;
+  return record::died_of_a_crash(status) ? Fault::lost : Fault::incomplete;
 }
 
 bool has_own_numbers(const record::Job& job) {

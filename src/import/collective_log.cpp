@@ -170,7 +170,9 @@ void CollectiveLog::read_command(WordSpan words) {
   const bool has_prompt = words.front() == "+" || words.front() == "$";
   command_.assign(words.begin() + (has_prompt ? 1 : 0), words.end());
   // Without a prompt, it may be a script's word on the test that has just ended.
-  read_echo_ = has_prompt || (run_ && collective_of_program(*program) != run_->result.test);
+  const bool names_another =
+      run_ && !run_->result.test.empty() && collective_of_program(*program) != run_->result.test;
+  read_echo_ = has_prompt || names_another;
   // Any other variable may hold a secret.
   for (std::string& word : command_) {
     const std::size_t equals = word.find('=');

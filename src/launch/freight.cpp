@@ -49,7 +49,9 @@ std::vector<Message> Freight::messages_for(std::size_t host, const std::string& 
   if (travels_) messages.push_back({"expect", job, record_name});
   // A worker replaces an older record as it starts. Without that, an early crash could pass for bad usage.
   if (travels_ && host == first_host_ && spec_.keeps_older_record && is_regular_file(spec_.record)) {
-    messages.push_back({"put", job, record_name, content_of(spec_.record)});
+    std::string older = content_of(spec_.record);
+    if (older.find(R"("shakedown-record")") != std::string::npos)
+      messages.push_back({"put", job, record_name, std::move(older)});
   }
   for (const auto& [name, content] : inputs_for_all_) messages.push_back({"put", job, name, content});
   if (plan_.hosts[host].local) return messages;

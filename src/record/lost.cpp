@@ -1,17 +1,36 @@
 #include "record/lost.hpp"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 
-#include "base/format.hpp"
+#include "base/error.hpp"
 
 namespace shakedown::record {
 
+namespace {
+
+constexpr int by_signal = 128;
+
+bool is_interruption(int status) {
+  return std::ranges::count(std::array{SIGINT, SIGTERM, SIGHUP, SIGPIPE}, status - by_signal) > 0;
+}
+
+}  // namespace
+
+bool died_of_a_crash(int status) {
+  return status > by_signal && status != static_cast<int>(ExitStatus::usage) && !is_interruption(status);
+}
+
 bool missed_its_end(const Document& document, int launcher_status) {
-  if (launcher_status == 0) return false;
+  const bool is_harmless = launcher_status == 0 ||
+                           launcher_status == static_cast<int>(ExitStatus::cannot_run) ||
+                           is_interruption(launcher_status);
+  if (is_harmless) return false;
   if (!document.ended) return true;
-  const Judgement judged = judge(document);
   // A launcher ends the other ranks with SIGTERM, and exits as the first to die did.
-  const bool was_taken_along = judged.exit_status == 128 + SIGTERM && judged.exit_status != launcher_status;
+  const Judgement judged = judge(document);
+  const bool was_taken_along = judged.exit_status == by_signal + SIGTERM && died_of_a_crash(launcher_status);
   return judged.verdict != Verdict::fail && (judged.exit_status == 0 || was_taken_along);
 }
 

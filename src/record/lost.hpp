@@ -6,6 +6,9 @@
 
 namespace shakedown::record {
 
+/// Whether a shell's exit status stands for a signal that no user or batch system ends a job with.
+bool died_of_a_crash(int status);
+
 /// Whether the launcher, left to itself, failed for a cause that the job's record does not know.
 bool missed_its_end(const Document& document, int launcher_status);
 

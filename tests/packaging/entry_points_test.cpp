@@ -86,7 +86,7 @@ TEST_F(EntryPoints, MakeConfiguresAfreshOnlyWhenTheSettingsChange) {
   const auto afresh = sets("SHAKEDOWN_BENCHMARKS=OFF");
   EXPECT_THAT(calls_of("make"), afresh);
   // A package may have been installed since.
-  EXPECT_THAT(calls_of("make -j2 VERBOSE=1"), HasSubstr("[-S][.][-B][build]\n"));
+  EXPECT_THAT(calls_of("make -j2 VERBOSE=1"), HasSubstr("[-S][.][-B][build][-DSHAKEDOWN_TESTS=OFF]\n"));
   for (const char* line : {"make MPI=1", "CXXFLAGS=-g make MPI=1", "make RCCL_HOME=a", "make RCCL_HOME=b"}) {
     EXPECT_THAT(calls_of(text("touch build/{{rochpl,shakedown-coll-hip}}; {}; test ! -e build/rochpl; "
                               "test ! -e build/shakedown-coll-hip",
@@ -101,7 +101,9 @@ TEST_F(EntryPoints, MakeInstallsAndTestsTheBuildThatIsThere) {
   EXPECT_THAT(calls_of("make MPI=1"), afresh);
   EXPECT_THAT(calls_of("make install PREFIX='a b'"), AllOf(Not(afresh), HasSubstr("[--install]")));
   EXPECT_THAT(calls_of("make test"), AllOf(Not(afresh), sets("SHAKEDOWN_TESTS=ON")));
-  EXPECT_THAT(calls_of("make MPI=1"), Not(afresh));
+  EXPECT_THAT(calls_of("make MPI=1"), AllOf(Not(afresh), sets("SHAKEDOWN_TESTS=OFF")));
+  EXPECT_THAT(calls_of("MPI=0 make install"), afresh);
+  EXPECT_THAT(calls_of("make MPI=1"), afresh);
   EXPECT_THAT(calls_of("make install MPI=no"), AllOf(afresh, sets("SHAKEDOWN_MPI=OFF")));
 }
 
@@ -133,6 +135,11 @@ TEST_F(EntryPoints, ProgramsWithASuffixStandBesideTheOthers) {
       "mkdir -p build/tree_mpi/gin; echo plain >build/reduce_perf; cd build/tree_mpi; "
       "echo mpi | tee reduce_perf gin/put_perf; cd ../..; make MPI=1 NAME_SUFFIX=_mpi");
   EXPECT_EQ(calls_of("cd build; cat reduce_perf reduce_perf_mpi gin/put_perf_mpi"), "plain\nmpi\nmpi\n");
+}
+
+TEST_F(EntryPoints, MakeLeavesAFolderThatIsNamedLikeAProgram) {
+  calls_of("mkdir -p hpc/rochpl; touch hpc/rochpl/HPL.dat; make BUILDDIR=hpc; make BUILDDIR=hpc MPI=1");
+  EXPECT_EQ(calls_of("ls hpc/rochpl"), "HPL.dat\n");
 }
 
 TEST_F(EntryPoints, MakeCleanRemovesOnlyABuildFolder) {

@@ -45,6 +45,9 @@ TEST(Import, PassesNoLogThatEndsInAnErrorOrLacksATime) {
     EXPECT_EQ(statuses_in(log + echo), cut) << echo;
     EXPECT_EQ(statuses_in(echo + ("0: " + replaced(log, "\n", "\n0: "))), std::vector{Status::pass}) << echo;
   }
+  const std::string nameless = log_fixture("old_reduce_scatter.log");
+  EXPECT_EQ(statuses_in(nameless + "Command being timed: mpirun reduce_scatter_perf -b 8\n"),
+            statuses_in(nameless));
   EXPECT_EQ(statuses_in(log + "done: all_reduce_perf -b 8\n"), std::vector{Status::pass});
   EXPECT_EQ(statuses_in(replaced(log, "71582.8", "nan")), std::vector{Status::incomplete});
   EXPECT_EQ(statuses_in(log_fixture("hpl.log") +

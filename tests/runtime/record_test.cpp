@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "record/keeper.hpp"
+#include "record/lost.hpp"
 #include "record/tuning.hpp"
 #include "support/records.hpp"
 #include "support/skip.hpp"
@@ -88,6 +89,17 @@ TEST(Verdict, AMishapGivesItsOwnStatusAndFailsIfSomethingBroke) {
     document.mishap = {status, "why"};
     EXPECT_EQ(judged(document), std::pair(status <= 4 ? Verdict::fail : Verdict::inconclusive, status));
   }
+}
+
+TEST(Verdict, OnlyACrashThatTheRecordMissedIsALoss) {
+  const Document cut{};
+  Document taken_along{};
+  taken_along.ended = true;
+  taken_along.mishap = {143, "ended by SIGTERM"};
+  for (const int status : {9, 137, 139, 255}) EXPECT_TRUE(missed_its_end(cut, status)) << status;
+  for (const int status : {0, 5, 130, 143}) EXPECT_FALSE(missed_its_end(cut, status)) << status;
+  EXPECT_TRUE(missed_its_end(taken_along, 137));
+  for (const int status : {1, 5, 141, 143, 255}) EXPECT_FALSE(missed_its_end(taken_along, status)) << status;
 }
 
 TEST(Verdict, OnlyAMismatchIsAFindingThatPasses) {

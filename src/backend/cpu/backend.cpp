@@ -82,7 +82,7 @@ class CpuBackend final : public Backend {
     return comms;
   }
 
-  // Calls only enqueue, and each rank's stream has its own thread.
+  // Where a thread drives several ranks, calls only enqueue, and each rank's stream has its own thread.
   void group(const std::function<void()>& calls) override { calls(); }
 
  private:

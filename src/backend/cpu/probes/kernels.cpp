@@ -71,11 +71,13 @@ class CpuProbeKernels final : public ProbeKernels {
   // busy.
   void take_end_of_link(int end, Count batch) override {
     const Count place = batch % 2 + (device_.oversubscribed() ? 0 : end);
-    stream_.call([core = cores_[place % cores_.size()]] {
+    const auto pin = [core = cores_[place % cores_.size()]] {
       std::array<cpu_set_t, 8> mask{};  // room for 8192 hardware threads
       CPU_SET_S(core, sizeof mask, mask.data());
       (void)sched_setaffinity(0, sizeof mask, mask.data());  // if this is refused, only steadiness suffers
-    });
+    };
+    pin();  // a rank that is a process makes its MPI calls itself
+    stream_.call(pin);
   }
 
   void write(const Stamp& stamp) override { device_.fill(stamp.region(), stream_); }
