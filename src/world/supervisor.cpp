@@ -235,8 +235,8 @@ std::vector<record::Suspect> Supervisor::find_the_dead(Processes& processes) {
   for (int process = 1; process < std::ssize(alive_); ++process) {
     try {
       processes.post(process, are_you_alive);
-    } catch (
-        const CommError&) {  // NOLINT(bugprone-empty-catch): UCX refuses a dead peer, which then stays silent
+    } catch (const CommError&) {
+      continue;  // UCX refuses a dead peer, whose silence then tells
     }
   }
   for (const Stopwatch clock; clock.seconds() < time_to_show_life.count();) {
