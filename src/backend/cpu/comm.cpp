@@ -136,7 +136,7 @@ class CpuComm final : public Comm {
 
   Channel& channel_after(Stream& stream) {
     own(stream).catch_up();
-    return reducer_->channel();
+    return channel_;
   }
 
   /// The class is final, so this is what dynamic_cast would find out, without its call into the C++ runtime.
@@ -147,6 +147,7 @@ class CpuComm final : public Comm {
 
   CommShape shape_;
   std::shared_ptr<Reducer> reducer_;
+  Channel& channel_ = reducer_->channel();
 };
 
 }  // namespace

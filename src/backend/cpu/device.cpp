@@ -40,12 +40,14 @@ Memory CpuDevice::allocate(Count bytes, MemoryKind /*kind*/) {
     throw CannotRun{"cannot allocate {} of host memory: this rank's share has {} left", describe_bytes(bytes),
                     describe_bytes(free_bytes())};
   }
-  const bool large = bytes >= huge_page;
+  // MPI copies between processes faster from huge pages, which is worth filling up the last one.
+  const bool large = bytes >= huge_page / 2;
+  const Count taken = large ? round_up(bytes, huge_page) : bytes;
   const auto alignment = static_cast<std::align_val_t>(large ? huge_page : least_alignment);
-  void* memory = operator new(bytes, alignment, std::nothrow);
+  void* memory = operator new(taken, alignment, std::nothrow);
   if (memory == nullptr) throw CannotRun{"cannot allocate {} of host memory", describe_bytes(bytes)};
   // Only advice: a kernel without transparent huge pages refuses it, and small pages work too.
-  if (large) (void)madvise(memory, round_down(bytes, huge_page), MADV_HUGEPAGE);
+  if (large) (void)madvise(memory, taken, MADV_HUGEPAGE);
 
   *allocated_ += bytes;
   return {memory, [bytes, alignment, allocated = allocated_](void* old) {
