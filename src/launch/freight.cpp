@@ -1,6 +1,7 @@
 #include "launch/freight.hpp"
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/error.hpp"
 #include "base/words.hpp"
@@ -89,6 +90,9 @@ void Freight::finish() {
     const auto explains = [](const record::Finding& finding) {
       return finding.kind == "hung" || finding.kind == "lost";
     };
+    // A frozen first process is woken to be ended, and then finds the stand-in gone.
+    if (document.mishap && document.mishap->exit_status == 128 + SIGTERM)
+      std::erase_if(document.findings, explains);
     if (!document.ended || (document.mishap && std::ranges::none_of(document.findings, explains))) {
       document.ended = true;
       document.mishap = last_word.mishap;

@@ -174,7 +174,8 @@ TEST_F(OnHosts, AnotherHostCompletesTheRecordOfAFrozenFirstRank) {
   const record::Document document = record::load(folder.file("r.json"));
   EXPECT_THAT(document.results, Not(IsEmpty()));
   ASSERT_THAT(document.findings, Not(IsEmpty()));
-  EXPECT_EQ(document.findings.back().suspects.at(0).host, "node3");
+  for (const record::Finding& finding : document.findings)
+    EXPECT_EQ(finding.suspects.at(0).host, "node3") << finding.summary;
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator{folder.path()}), 1);
 }
 
