@@ -1,10 +1,11 @@
 include(GoogleTest)
 add_custom_target(shakedown_threads_tests)
 
-# shakedown_test(name SOURCES files... USES targets... [LABELS label]) makes one GoogleTest program.
-# Labels: "threads" also runs under ThreadSanitizer; "gpu" skips without a GPU.
+# shakedown_test(name SOURCES files... USES targets... [LABELS label] [ON_GPU filter]) makes one GoogleTest program.
+# Labels: "threads" also runs under ThreadSanitizer; "gpu" skips without a GPU, and is the label of the tests that
+# ON_GPU matches.
 function(shakedown_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABELS" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABELS;ON_GPU" "SOURCES;USES")
   set(target shakedown_${name}_test)
   add_executable(${target} ${arg_SOURCES})
   shakedown_configure(${target})
@@ -20,8 +21,12 @@ function(shakedown_test name)
   endif()
   # These hang the GPU on purpose, and count who else is on it.
   string(COMPARE EQUAL "${arg_LABELS}" gpu runs_alone)
-  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES LABELS ${arg_LABELS} TIMEOUT 300 RUN_SERIAL ${runs_alone})
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  if(arg_ON_GPU)
+    gtest_discover_tests(${target} ${discovery} TEST_FILTER "${arg_ON_GPU}" PROPERTIES LABELS gpu TIMEOUT 300 RUN_SERIAL ON)
+    list(APPEND discovery TEST_FILTER "-${arg_ON_GPU}")
+  endif()
+  gtest_discover_tests(${target} ${discovery} PROPERTIES LABELS ${arg_LABELS} TIMEOUT 300 RUN_SERIAL ${runs_alone})
 endfunction()
 
 add_subdirectory(support)
