@@ -10,6 +10,7 @@
 #include "base/host.hpp"
 #include "base/print.hpp"
 #include "world/blame.hpp"
+#include "world/parting.hpp"
 #include "world/signals.hpp"
 
 namespace shakedown::world {
@@ -177,7 +178,12 @@ void Supervisor::end_job(const Error& error, const std::optional<record::Finding
   if (error.status() == ExitStatus::deadline)
     (void)std::fputs(text("# error: {}\n", mishap.message).c_str(), stdout);
   (void)std::fflush(stdout);  // there is nobody left to tell
-  if (Processes* processes = processes_) processes->kill(error.status());
+  wait_until_output_is_read();
+  if (Processes* processes = processes_) {
+    processes->kill(error.status());
+  } else {
+    abort_without_mpi(error.status());
+  }
   std::_Exit(mishap.exit_status);
 }
 

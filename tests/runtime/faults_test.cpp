@@ -116,6 +116,18 @@ TEST_F(MpiFaults, ARankIsStopped) {
   EXPECT_GE(rows(), 2);
 }
 
+TEST_F(MpiFaults, TheMessagePassesALauncherThatIsBusy) {
+  Running job{toy(text("-T 3 {}", endless), 2)};
+  send(SIGSTOP, 1);
+  const int launcher =
+      std::stoi(field_in(text("/proc/{}/status", record()["ranks"][0]["pid"].get<int>()), "PPid"));
+  ASSERT_EQ(kill(launcher, SIGSTOP), 0);
+  EXPECT_TRUE(eventually([&] { return record()["status"] == "fail"; }));
+  std::this_thread::sleep_for(std::chrono::milliseconds{200});
+  ASSERT_EQ(kill(launcher, SIGCONT), 0);
+  expect_hang(job.wait(), 1, "summing");
+}
+
 TEST_F(MpiFaults, TheRankThatKeepsTheRecordIsStopped) {
   Running job{toy(text("-T 3 {}", endless), 3)};
   send(SIGSTOP, 0);
@@ -138,7 +150,10 @@ TEST_F(MpiFaults, ACallIsStuckInsideTheLibrary) {
 }
 
 TEST_F(MpiFaults, StartUpNeverFinishes) {
-  const Outcome outcome = run(toy_after("[ $RANK != 1 ] || exec sleep 100", "-T 1", 2));
+  // A wrapper's helper holds the socket to the launcher until that has reaped the rank. In this order, which
+  // also comes about by chance, MPICH's launcher forgets the rank's status.
+  const std::string helper = "{ while kill -0 $$ 2>/dev/null; do sleep 0.05; echo; done & }";
+  const Outcome outcome = run(toy_after("[ $RANK != 1 ] || exec sleep 100; " + helper, "-T 1", 2));
   EXPECT_EQ(outcome.status, 4) << outcome;
   EXPECT_THAT(outcome.err, says_once("MPI start-up"));
   EXPECT_EQ(record()["status"], "fail");
