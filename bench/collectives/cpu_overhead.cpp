@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "backend/cpu/backend.hpp"
+#include "base/statistics.hpp"
 #include "collectives/timing.hpp"
 #include "mpi/calls.hpp"
 #include "world/call_watch.hpp"
@@ -21,11 +22,6 @@ namespace shakedown::collectives {
 namespace {
 
 constexpr int turns = 41;
-
-double median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
 
 double mean_over_ranks(World& world, double mine) {
   const std::vector<double> all = world.all_gather(mine);

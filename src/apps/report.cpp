@@ -37,7 +37,7 @@ struct ReportOutput {
 bool holds_a_record(const std::string& path) {
   std::string start(64, ' ');
   std::ifstream{path}.read(start.data(), std::ssize(start));
-  return start.find(R"("shakedown-record")") != std::string::npos;
+  return record::looks_like_record(start);
 }
 
 /// Before anything is written, so that a mistake changes no file.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/statistics.hpp"
 #include "base/words.hpp"
 
 namespace shakedown::check {
@@ -48,8 +49,7 @@ std::optional<double> product_rate(const record::Document& document) {
       if (reading.value > 0) rates.push_back(reading.value);
     }
   }
-  std::ranges::sort(rates);
-  return rates.empty() ? std::nullopt : std::optional{rates[rates.size() / 2]};
+  return rates.empty() ? std::nullopt : std::optional{median_of(rates)};
 }
 
 /// The same for every group of equal size and kind, and from run to run, so that figures can be compared.

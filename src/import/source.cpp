@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/descriptor.hpp"
+#include "record/document.hpp"
 
 namespace shakedown::importer {
 
@@ -33,9 +34,9 @@ bool Source::starts_json() {
   if (!start.starts_with('{') || second == std::string_view::npos || start[second] != '"') return false;
   // A text log may begin with some other program's line of JSON.
   const std::string_view first = start.substr(0, start.find('\n'));
-  const auto has = [&](std::string_view key) { return first.find(key) != std::string_view::npos; };
   const bool is_whole_line = first.size() < start.size() && first[first.find_last_not_of(blanks)] == '}';
-  return !is_whole_line || has("\"minimum_bytes\"") || has("\"shakedown-record\"");
+  return !is_whole_line || first.find("\"minimum_bytes\"") != std::string_view::npos ||
+         record::looks_like_record(first);
 }
 
 std::optional<std::string_view> Source::next_line() {

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/words.hpp"
+#include "launch/rank.hpp"
 #include "launch/reach.hpp"
 
 namespace shakedown::launch {
@@ -31,9 +32,7 @@ class Composer {
   CommandLine compose() {
     if (starts_directly(plan_, order_)) {
       // Under an `mpirun -np 1`, these would make the rank take us for that launcher's daemon.
-      const Words of_mpirun = those_set(
-          plan_.site, {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"});
-      return {with_environment(of_mpirun, settings_, rank_words())};
+      return {with_environment(those_set(plan_.site, daemon_variables()), settings_, rank_words())};
     }
     if (std::ranges::count(order_.words, ":") > 0) {
       throw UsageError{"a launcher would take the word ':' for the start of a second program"};

@@ -51,8 +51,7 @@ std::vector<Message> Freight::messages_for(std::size_t host, const std::string& 
   // A worker replaces an older record as it starts. Without that, an early crash could pass for bad usage.
   if (travels_ && host == first_host_ && spec_.keeps_older_record && is_regular_file(spec_.record)) {
     std::string older = content_of(spec_.record);
-    if (older.find(R"("shakedown-record")") != std::string::npos)
-      messages.push_back({"put", job, record_name, std::move(older)});
+    if (record::looks_like_record(older)) messages.push_back({"put", job, record_name, std::move(older)});
   }
   for (const auto& [name, content] : inputs_for_all_) messages.push_back({"put", job, name, content});
   if (plan_.hosts[host].local) return messages;

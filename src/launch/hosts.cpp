@@ -253,16 +253,13 @@ std::vector<Host> parse_host_list(std::string_view list) {
 }
 
 std::vector<Host> parse_host_file(std::string_view content, std::string_view source) {
-  constexpr std::string_view byte_order_mark = "\ufeff";
   if (content.find('\0') != npos) {
     throw UsageError{"{} is not plain text; if it is UTF-16, save it as UTF-8", quote(source)};
   }
   std::vector<Host> mentions;
   for (int number = 1; !content.empty(); ++number) {
-    if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
-    const std::string_view line = content.substr(0, content.find_first_of("\r\n"));
-    content.remove_prefix(line.size());
-    for (const char end : {'\r', '\n'}) content.remove_prefix(content.starts_with(end) ? 1 : 0);
+    const std::string_view line = content.substr(0, content.find('\n'));
+    content.remove_prefix(std::min(line.size() + 1, content.size()));
     try {
       std::ranges::move(mentions_in_line(line), std::back_inserter(mentions));
       if (std::ssize(mentions) > most_mentions) refuse_count();

@@ -31,7 +31,8 @@ std::vector<int> expand_task_counts(std::string_view list);
 /// The value of --hosts: "a,b:4,node[01-64]:8". A host that is named again gains slots.
 std::vector<Host> parse_host_list(std::string_view list);
 
-/// A host file as Open MPI, MPICH or Slurm write it. `source` is for messages.
+/// A host file as Open MPI, MPICH or Slurm write it, and as read_text_file() gives it. `source` is for
+/// messages.
 std::vector<Host> parse_host_file(std::string_view content, std::string_view source);
 std::vector<Host> read_host_file(const std::filesystem::path& file);
 

@@ -101,6 +101,12 @@ std::optional<LocalPlace> find_local_place(const Variables& environment) {
   return std::nullopt;
 }
 
+Words daemon_variables() {
+  Words names(mpirun_variables.size());
+  std::ranges::transform(mpirun_variables, names.begin(), &RankVariables::local_rank);
+  return names;
+}
+
 std::vector<Placement> settle_in(const RankRequest& request) {
   const Variables variables = own_environment();
   const LocalPlace place = find_local_place(variables).value_or(LocalPlace{});

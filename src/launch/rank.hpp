@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/words.hpp"
 #include "launch/disk.hpp"
 #include "launch/placement.hpp"
 
@@ -30,6 +31,9 @@ struct LocalPlace {
 
 /// By the variables of Open MPI, MPICH, MVAPICH, Slurm or Flux. None if no launcher started us.
 std::optional<LocalPlace> find_local_place(const Variables& environment);
+
+/// Those by which find_local_place() takes our parent for an mpirun or its daemon.
+Words daemon_variables();
 
 /// Binds this process, enters its folder and completes its environment. Returns where its ranks are.
 std::vector<Placement> settle_in(const RankRequest& request);

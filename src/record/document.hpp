@@ -130,4 +130,7 @@ std::string serialise(const Document& document);
 Document parse(std::string_view json, std::string_view source);
 Document load(const std::string& path);
 
+/// Whether the text, which may be only the start of a file, names our format. It need not parse.
+bool looks_like_record(std::string_view content);
+
 }  // namespace shakedown::record

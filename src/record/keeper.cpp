@@ -77,7 +77,7 @@ void Keeper::set_older_record_aside() {
   file_->require_writable();
   std::string older = file_->read();
   // Anything else may be an input that was named by mistake.
-  if (older.find("\"shakedown-record\"") == std::string::npos) return;
+  if (!looks_like_record(older)) return;
   file_->replace(serialise(document_), /*durable=*/false);
   older_record_ = std::move(older);
 }

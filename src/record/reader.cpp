@@ -243,4 +243,8 @@ Document load(const std::string& path) {
   return read_named(file, path);
 }
 
+bool looks_like_record(std::string_view content) {
+  return content.find(text("\"{}\"", format_name)) != std::string_view::npos;
+}
+
 }  // namespace shakedown::record

@@ -145,12 +145,6 @@ Track pooled(const Family& family) {
   return all;
 }
 
-double median_of(std::vector<double> values) {
-  if (values.empty()) return std::nan("");
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 double median_of(const std::vector<Sample>& samples) {
   std::vector<double> values(samples.size());
   std::ranges::transform(samples, values.begin(), &Sample::value);

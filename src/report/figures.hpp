@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/statistics.hpp"
 #include "record/document.hpp"
 
 namespace shakedown::report {
@@ -65,8 +66,7 @@ std::vector<Family> families_of(const record::Document& document);
 /// The samples of all subjects together.
 Track pooled(const Family& family);
 
-/// NaN if there are none.
-double median_of(std::vector<double> values);
+using shakedown::median_of;
 double median_of(const std::vector<Sample>& samples);
 
 }  // namespace shakedown::report

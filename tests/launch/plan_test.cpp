@@ -14,6 +14,7 @@
 #include "launch/placement.hpp"
 #include "launch/rank.hpp"
 #include "launch/wire.hpp"
+#include "support/files.hpp"
 
 namespace shakedown::launch {
 namespace {
@@ -74,19 +75,24 @@ TEST(HostList, RefusesWhatCouldBecomeACommandOrAnOption) {
   }
 }
 
+std::vector<Host> hosts_saved_as(const std::string& content) {
+  const test::TempFolder folder;
+  return read_host_file(folder.write("hosts", content));
+}
+
 TEST(HostFile, ReadsEachLaunchersDialectHoweverItWasSaved) {
   for (const char* content :
        {"a slots=2\nb slots=4\n", "a:2\nb:4", "a\na\nb\nb\nb\nb\n", "a*2,b*4\n", "a 2\nb 4\n",
         "\ufeff# rack 1\r\n\r\n  a\tSlots = 2 max_slots=8 # old\r\nb\u00a0cpu=4 // new\r\n",
         "a:2:ifhn=a-ib\rb : 4 binding=core\r", "head slots=0\na max-slots=2\nb:1\nB slots=3\n"}) {
-    EXPECT_EQ(shown(parse_host_file(content, "f")), "a:2 b:4") << content;
+    EXPECT_EQ(shown(hosts_saved_as(content)), "a:2 b:4") << content;
   }
   EXPECT_EQ(shown(parse_host_file("n[1-2] switch=leaf1\nm slots=8 GROUP=Rack-2 user=me\n", "f")),
             "n1/leaf1 n2/leaf1 me@m:8/Rack-2");
 }
 
 TEST(HostFile, NamesTheLineAndTheCause) {
-  const auto reading = [](const std::string& content) { return [=] { parse_host_file(content, "f"); }; };
+  const auto reading = [](const std::string& content) { return [=] { hosts_saved_as(content); }; };
   const auto refuses = [](const char* words) { return ThrowsMessage<UsageError>(HasSubstr(words)); };
   EXPECT_THAT(reading("a\r\n\r\nb slot=4\r\n"), refuses("line 3: 'slot=4'"));
   EXPECT_THAT(reading("a b\n"), refuses("need commas"));

@@ -153,9 +153,10 @@ Markup fleet_section(const Material& material) {
   if (figures.empty()) return {};
   return markup(
       "{}{}{}",
-      remark(text("{} A rail counts with its best partner, and a collective at its largest size.",
-                  by_host ? "Each host has the latest figure of its slowest device."
-                          : "Each device has its latest figure.")),
+      remark(
+          text("{} A rail counts with its best partner, and a collective at the size where most sweeps end.",
+               by_host ? "Each host has the latest figure of its slowest device."
+                       : "Each device has its latest figure.")),
       gallery(figures),
       remark(left_out > 0 ? text("{} more figures, in which nobody is accused, are left out.", left_out)
                           : ""));
