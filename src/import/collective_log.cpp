@@ -9,7 +9,7 @@
 namespace shakedown::importer {
 
 bool CollectiveLog::read(const Line& line) {
-  read_echo_ = false;
+  echo_.reset();
   if (line.has("#") && (read_heading(line) || read_footer(line) || read_remark(line))) return true;
   if (read_row(line.words())) return true;
   if (line.has("_perf")) read_command(line.words());
@@ -172,7 +172,6 @@ void CollectiveLog::read_command(WordSpan words) {
   // Without a prompt, it may be a script's word on the test that has just ended.
   const bool names_another =
       run_ && !run_->result.test.empty() && collective_of_program(*program) != run_->result.test;
-  read_echo_ = has_prompt || names_another;
   // Any other variable may hold a secret.
   for (std::string& word : command_) {
     const std::size_t equals = word.find('=');
@@ -181,6 +180,7 @@ void CollectiveLog::read_command(WordSpan words) {
     if (is_variable && !record::is_tuning_variable(word.substr(0, equals)))
       word.replace(equals + 1, word.size(), "...");
   }
+  if (has_prompt || names_another) echo_ = Echo{std::string{collective_of_program(*program)}, command_};
 }
 
 void CollectiveLog::note_error(const std::string& error, bool fatal) {
@@ -202,11 +202,6 @@ void CollectiveLog::hear_library(CollectiveRun& run) {
   if (!run.ranks.empty()) return;
   run.stated_ranks = communicator.size;
   run.ranks = std::move(communicator.ranks);
-}
-
-void CollectiveLog::begin_echoed_test() {
-  finish();
-  enter(Stage::version);
 }
 
 void CollectiveLog::finish() {

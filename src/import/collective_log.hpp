@@ -11,6 +11,12 @@
 
 namespace shakedown::importer {
 
+/// A command line that a script printed before it ran it.
+struct Echo {
+  std::string collective;
+  std::vector<std::string> command;
+};
+
 /// Follows what one process of nccl-tests or rccl-tests prints, test after test.
 class CollectiveLog {
  public:
@@ -23,10 +29,8 @@ class CollectiveLog {
   void note_error(const std::string& error, bool fatal);
   void finish();
 
-  /// Whether the last line was the echo of a command that starts another test.
-  [[nodiscard]] bool read_echo() const { return read_echo_; }
-  /// For the last such echo, if no test followed it.
-  void begin_echoed_test();
+  /// Set if the last line was the echo of a command that starts another test.
+  [[nodiscard]] const std::optional<Echo>& echo() const { return echo_; }
 
   [[nodiscard]] bool is_open() const { return run_.has_value(); }
   [[nodiscard]] bool has_ended() const { return run_ && stage_ == Stage::average; }
@@ -52,7 +56,7 @@ class CollectiveLog {
   Stage stage_ = Stage::version;
   std::optional<Columns> columns_;
   bool in_place_first_ = false;
-  bool read_echo_ = false;
+  std::optional<Echo> echo_;
   std::vector<std::string> piece_;    ///< the start of a row that something broke into
   std::vector<std::string> command_;  ///< one that a script echoed, for the next test
 };

@@ -99,7 +99,7 @@ void conclude(CollectiveRun run, Content& content) {
     result.status = checks.any ? pass : unchecked;
   }
   if (!whole && !run.skipped && !broken) {
-    result.notes.push_back(result.rows.empty() ? "the log ends before the first row"
+    result.notes.push_back(result.rows.empty() ? "the log has no row of this test"
                                                : text("the log ends after the row for {}",
                                                       describe_bytes(result.rows.back().bytes)));
   }

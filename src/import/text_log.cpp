@@ -5,6 +5,7 @@
 
 #include "import/collective_log.hpp"
 #include "import/hpl_log.hpp"
+#include "record/document.hpp"
 
 namespace shakedown::importer {
 namespace {
@@ -34,19 +35,20 @@ class TextLog {
     Writer& writer = writer_of_line();
     if (writer.collectives.read(line_) || (!had_message && writer.linpack.read(line_))) {
       latest_ = &writer;
-      echoer_ = nullptr;
-    } else if (writer.collectives.read_echo()) {
-      echoer_ = &writer;
+      last_echoed_.clear();
+    } else if (const std::optional<Echo>& echo = writer.collectives.echo()) {
+      echoed_[echo->collective] = echo->command;
+      last_echoed_ = echo->collective;
     }
     if (!had_message) read_error(writer.is_open() || !latest_ ? writer : *latest_);
   }
 
   void finish() {
-    if (echoer_ && latest_) echoer_->collectives.begin_echoed_test();
     for (auto& [label, writer] : writers_) {
       writer.collectives.finish();
       writer.linpack.finish();
     }
+    if (latest_) add_tests_that_never_began();
   }
 
  private:
@@ -56,6 +58,21 @@ class TextLog {
 
     [[nodiscard]] bool is_open() const { return collectives.is_open() || linpack.is_open(); }
   };
+
+  /// By name and not by count: a wrapper echoes one test twice, and so may each of its ranks.
+  void add_tests_that_never_began() {
+    for (const Run& run : content_.runs) {
+      const std::string test{record::test_of(run.result)};
+      // An error after the last echo has made a result of it already.
+      const bool is_cut = record::status_of(run.result) == record::Status::incomplete;
+      if (test != last_echoed_ || (is_cut && &run == &content_.runs.back())) echoed_.erase(test);
+    }
+    for (auto& [collective, command] : echoed_) {
+      CollectiveRun run{.command = std::move(command)};
+      run.result.test = collective;
+      conclude(std::move(run), content_);
+    }
+  }
 
   Writer& writer_of_line() {
     constexpr std::size_t most_writers = 20'000;
@@ -114,7 +131,8 @@ class TextLog {
   Line line_;
   std::map<std::string, Writer> writers_;
   Writer* latest_ = nullptr;  ///< the last to print part of a test; the errors of other ranks are its own
-  Writer* echoer_ = nullptr;  ///< of a command after which nobody has printed part of a test
+  std::map<std::string, std::vector<std::string>> echoed_;  ///< the latest command for each collective
+  std::string last_echoed_;  ///< the collective, if nobody has printed part of a test since
 };
 
 }  // namespace

@@ -56,6 +56,21 @@ TEST(Import, PassesNoLogThatEndsInAnErrorOrLacksATime) {
             Status::incomplete);
 }
 
+TEST(Import, MissesNoEchoedTestInTheMiddleOfALog) {
+  const std::string echo = "+ mpirun -np 4 all_reduce_perf -b 8\n";
+  const std::string lost = "+ mpirun -np 4 alltoall_perf -b 8\nalltoall_perf: not found\n";
+  const std::string test = echo + log_fixture("all_reduce.log");
+  EXPECT_THAT(statuses_in(lost + test), ElementsAre(Status::pass, Status::incomplete));
+  const record::Document document = imported(test + lost + test);
+  ASSERT_EQ(document.results.size(), 3);
+  EXPECT_EQ(record::test_of(document.results.back()), "alltoall");
+  EXPECT_EQ(join(document.jobs.back().command, " "), "mpirun -np 4 alltoall_perf -b 8");
+
+  EXPECT_THAT(statuses_in(echo + echo + test), ElementsAre(Status::pass)) << "as wrappers echo it";
+  EXPECT_THAT(statuses_in(test + echo + "Segmentation fault\n"),
+              ElementsAre(Status::pass, Status::incomplete));
+}
+
 TEST(Import, IsUnmovedByHowALogWasSaved) {
   for (const char* name : {"all_reduce.log", "old_reduce_scatter.log", "hpl.log"}) {
     const std::string log = log_fixture(name);
