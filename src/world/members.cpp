@@ -9,6 +9,8 @@
 #include <mutex>
 #include <thread>
 
+#include "world/parting.hpp"
+
 namespace shakedown::world {
 namespace {
 
@@ -130,6 +132,7 @@ class Unwatched final : public Observer {
 
   [[noreturn]] void abort(int /*thread*/, const Error& error) override {
     std::cerr << text("{}\n", error.what());
+    wait_until_output_is_read();
     processes_.kill(error.status());
     std::_Exit(static_cast<int>(error.status()));
   }

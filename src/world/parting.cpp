@@ -8,6 +8,7 @@
 #include <chrono>
 #include <thread>
 
+#include "base/format.hpp"
 #include "base/host.hpp"
 #include "base/words.hpp"
 
@@ -31,11 +32,11 @@ void wait_until_output_is_read() {
   }
 }
 
-void abort_without_mpi(ExitStatus status) {
+void abort_without_mpi(int status) {
   // Slurm and Flux set PMI_FD too, but they keep the status, and may expect another version of the protocol.
   const std::optional<Count> socket = to_count(environment("PMI_FD").value_or(""));
   if (!socket || !environment("MPI_LOCALNRANKS")) return;
-  const std::string request = text("cmd=abort exitcode={}\n", static_cast<int>(status));  // PMI-1
+  const std::string request = text("cmd=abort exitcode={}\n", status);  // PMI-1
   // If this fails, the caller's own exit is the launcher's cue.
   (void)send(static_cast<int>(*socket), request.data(), request.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }

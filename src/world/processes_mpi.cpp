@@ -16,18 +16,18 @@ constexpr std::chrono::microseconds spin_before_sleep{500};
 class Session {
  public:
   Session() {
-    int granted = 0;
-    mpi::check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &granted));
+    mpi::check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &granted_));
     mpi::check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
-    if (granted < MPI_THREAD_MULTIPLE) {
-      throw CannotRun{"{} does not grant MPI_THREAD_MULTIPLE, without which a hang could not be reported",
-                      mpi::library_version()};
-    }
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   // The results are out by now, and nothing could be done about a failure.
   ~Session() { (void)MPI_Finalize(); }
+
+  [[nodiscard]] bool allows_threads() const { return granted_ >= MPI_THREAD_MULTIPLE; }
+
+ private:
+  int granted_ = 0;
 };
 
 /// A process that waits long, such as one that a Linpack grid leaves idle, must leave its core to others.
@@ -39,6 +39,11 @@ void wait_politely(MPI_Request& request) {
 class MpiProcesses final : public Processes {
  public:
   MpiProcesses() {
+    // From here, unwinding ends MPI in good order, so that the launcher keeps our exit status.
+    if (!session_.allows_threads()) {
+      throw CannotRun{"{} does not grant MPI_THREAD_MULTIPLE, without which a hang could not be reported",
+                      mpi::library_version()};
+    }
     const auto host = mpi::Communicator::of_host();
     position_ = {.process = job_.rank(),
                  .processes = job_.size(),

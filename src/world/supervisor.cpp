@@ -46,6 +46,7 @@ std::jthread repeat(std::function<void()> round) {
 void exit_in_any_case(int status) {
   std::thread{[status] {
     std::this_thread::sleep_for(longest_ending);
+    abort_without_mpi(status);
     std::_Exit(status);
   }}.detach();
 }
@@ -182,7 +183,7 @@ void Supervisor::end_job(const Error& error, const std::optional<record::Finding
   if (Processes* processes = processes_) {
     processes->kill(error.status());
   } else {
-    abort_without_mpi(error.status());
+    abort_without_mpi(mishap.exit_status);
   }
   std::_Exit(mishap.exit_status);
 }
