@@ -65,14 +65,21 @@ void AtomicFile::require_writable() const {
   if (trial) refuse(trial.message());
 }
 
-void AtomicFile::replace(std::string_view content, bool durable) {
+void AtomicFile::replace(std::string_view content, bool durable, const std::function<bool()>& is_wanted) {
   std::error_code error = write_new(temporary_, content, durable);
   if (std::error_code absent; !error && fs::exists(path_, absent)) {
     fs::permissions(temporary_, fs::status(path_, absent).permissions(), absent);
   }
-  if (!error) written_ = fs::last_write_time(temporary_, error);
+  const fs::file_time_type written = error ? written_ : fs::last_write_time(temporary_, error);
+  if (!error && is_wanted && !is_wanted()) {
+    fs::remove(temporary_, error);
+    return;
+  }
   if (!error) fs::rename(temporary_, path_, error);
-  if (!error) return;
+  if (!error) {
+    written_ = written;
+    return;
+  }
   const std::string reason = error.message();
   fs::remove(temporary_, error);
   throw CannotRun{"cannot write {}: {}", quote(path_.string()), reason};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,8 +15,9 @@ class AtomicFile {
 
   /// Throws a UsageError if replace() would fail. The file is not touched.
   void require_writable() const;
-  /// With `durable`, the content has reached the disk on return. Throws CannotRun.
-  void replace(std::string_view content, bool durable);
+  /// With `durable`, the content has reached the disk on return. `is_wanted` is asked at the last moment, and
+  /// may keep the file as it is. Throws CannotRun.
+  void replace(std::string_view content, bool durable, const std::function<bool()>& is_wanted = {});
 
   /// Empty if there is no such file.
   [[nodiscard]] std::string read() const;

@@ -100,16 +100,16 @@ void Keeper::save_if_due() {
   if (unsaved_) changed();
 }
 
-int Keeper::end(std::optional<Mishap> mishap) {
+int Keeper::end(std::optional<Mishap> mishap, bool durable) {
   const std::scoped_lock lock{mutex_};
   const bool refused =
       mishap && mishap->exit_status == static_cast<int>(ExitStatus::usage) && document_.results.empty();
   document_.ended = true;
   document_.mishap = std::move(mishap);
   if (ever_saved_ || !refused) {
-    save(/*durable=*/true);
+    save(durable);
   } else if (file_ && !older_record_.empty()) {
-    file_->replace(older_record_, /*durable=*/true);
+    file_->replace(older_record_, durable);
   }
   return judge(document_).exit_status;
 }
@@ -148,11 +148,11 @@ void Keeper::save(bool durable) {
   unsaved_ = false;
   if (!file_) return;
   // A launcher wakes a stopped process in order to kill it. By then a stand-in has written the last word.
-  if (file_->replaced_by_another()) {
+  file_->replace(serialise(document_), durable, [&] {
+    if (!file_->replaced_by_another()) return true;
     const std::optional<Document> kept = record_of_run(*file_, document_.run.id);
-    if (kept && kept->ended) return;
-  }
-  file_->replace(serialise(document_), durable);
+    return !kept || !kept->ended;
+  });
   ever_saved_ = true;
 }
 

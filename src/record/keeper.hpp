@@ -34,7 +34,7 @@ class Keeper final : public Recorder {
 
   /// Writes the final record and returns the exit status. Throws CannotRun if it cannot be written.
   /// After a usage error with nothing measured, the file is left as it was.
-  int end(std::optional<Mishap> mishap);
+  int end(std::optional<Mishap> mishap, bool durable = true);
   /// The same for a process that does not lead, when the one that does is out of reach.
   void end_as_stand_in(Mishap mishap, std::optional<Finding> finding);
 

@@ -208,6 +208,8 @@ void Supervisor::end_by_signal(int signal) {
 
 void Supervisor::record_signal(int signal) {
   const record::Mishap mishap{128 + signal, text("ended by {}", signal_name(signal))};
+  // SIGKILL may follow within a second, and a busy disk takes longer than that.
+  const auto end_record = [&] { keeper_.end(mishap, /*durable=*/false); };
   if (is_crash(signal)) {
     const std::vector<record::RankInfo> ranks = keeper_.run().ranks;
     record::Finding finding{.kind = "lost"};
@@ -218,11 +220,11 @@ void Supervisor::record_signal(int signal) {
     finding.summary = text("the first process crashed with {}: {}", signal_name(signal),
                            record::describe(finding.suspects));
     keeper_.add_finding(finding);
-    keeper_.end(mishap);
+    end_record();
     print_error(settings_.program, finding.summary);
     return;
   }
-  keeper_.end(mishap);
+  end_record();
 
   // A launcher sends the same signal when a user interrupts the job as when one of its processes has crashed.
   Processes* processes = processes_;
@@ -233,7 +235,7 @@ void Supervisor::record_signal(int signal) {
     return;
   const record::Finding finding{"lost", "the job ended because it lost " + record::describe(dead), dead};
   keeper_.add_finding(finding);
-  keeper_.end(mishap);
+  end_record();
   print_error(settings_.program, finding.summary);
 }
 
