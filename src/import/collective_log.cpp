@@ -1,12 +1,21 @@
 #include "import/collective_log.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/format.hpp"
 #include "import/identify.hpp"
 #include "record/tuning.hpp"
 
 namespace shakedown::importer {
+namespace {
+
+bool is_usual_flag(std::string_view word) {
+  constexpr std::array flags{"-b", "-e", "-g", "--minbytes", "--maxbytes", "--ngpus"};
+  return std::ranges::any_of(flags, [&](const char* flag) { return word.starts_with(flag); });
+}
+
+}  // namespace
 
 bool CollectiveLog::read(const Line& line) {
   echo_.reset();
@@ -167,8 +176,12 @@ void CollectiveLog::read_command(WordSpan words) {
       std::ranges::find_if(words, [](std::string_view word) { return !collective_of_program(word).empty(); });
   // A message that merely names the program has no flag after it.
   if (words.end() - program < 2 || !program[1].starts_with('-') || words.size() > most_words) return;
-  const bool has_prompt = words.front() == "+" || words.front() == "$";
-  command_.assign(words.begin() + (has_prompt ? 1 : 0), words.end());
+  // A label or a time stamp may precede it.
+  const auto prompt = std::find_if(words.begin(), program, [](std::string_view word) {
+    return word.ends_with('$') || word.find_first_not_of('+') == std::string_view::npos;
+  });
+  const bool has_prompt = prompt != program;
+  command_.assign(has_prompt ? prompt + 1 : words.begin(), words.end());
   // Without a prompt, it may be a script's word on the test that has just ended.
   const bool names_another =
       run_ && !run_->result.test.empty() && collective_of_program(*program) != run_->result.test;
@@ -180,7 +193,16 @@ void CollectiveLog::read_command(WordSpan words) {
     if (is_variable && !record::is_tuning_variable(word.substr(0, equals)))
       word.replace(equals + 1, word.size(), "...");
   }
-  if (has_prompt || names_another) echo_ = Echo{std::string{collective_of_program(*program)}, command_};
+  if (!has_prompt && !names_another) return;
+  const bool is_assigned = program->find('=') != std::string_view::npos;
+  echo_ = Echo{std::string{collective_of_program(*program)}, command_,
+               !is_assigned && std::any_of(program, words.end(), is_usual_flag)};
+}
+
+void CollectiveLog::adopt(const Echo& echo) {
+  if (!run_ || !run_->command.empty() || run_->result.rows.size() > 1) return;
+  run_->command = echo.command;
+  if (run_->result.test.empty()) run_->result.test = echo.collective;
 }
 
 void CollectiveLog::note_error(const std::string& error, bool fatal) {

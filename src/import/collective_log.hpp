@@ -15,6 +15,7 @@ namespace shakedown::importer {
 struct Echo {
   std::string collective;
   std::vector<std::string> command;
+  bool is_certain = false;  ///< it has the flags of a test, so it is no `make` or the like
 };
 
 /// Follows what one process of nccl-tests or rccl-tests prints, test after test.
@@ -31,6 +32,8 @@ class CollectiveLog {
 
   /// Set if the last line was the echo of a command that starts another test.
   [[nodiscard]] const std::optional<Echo>& echo() const { return echo_; }
+  /// For a test that has just begun, and whose command was echoed under another label.
+  void adopt(const Echo& echo);
 
   [[nodiscard]] bool is_open() const { return run_.has_value(); }
   [[nodiscard]] bool has_ended() const { return run_ && stage_ == Stage::average; }

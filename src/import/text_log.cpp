@@ -33,12 +33,15 @@ class TextLog {
     if (!had_message) read_setting();
 
     Writer& writer = writer_of_line();
-    if (writer.collectives.read(line_) || (!had_message && writer.linpack.read(line_))) {
+    const bool is_of_collective = writer.collectives.read(line_);
+    if (is_of_collective && last_echo_ && !last_echo_is_labelled_) writer.collectives.adopt(*last_echo_);
+    if (is_of_collective || (!had_message && writer.linpack.read(line_))) {
       latest_ = &writer;
-      last_echoed_.clear();
+      last_echo_.reset();
     } else if (const std::optional<Echo>& echo = writer.collectives.echo()) {
-      echoed_[echo->collective] = echo->command;
-      last_echoed_ = echo->collective;
+      if (echo->is_certain) echoed_[echo->collective] = echo->command;
+      last_echo_ = echo;
+      last_echo_is_labelled_ = !line_.writer().empty();
     }
     if (!had_message) read_error(writer.is_open() || !latest_ ? writer : *latest_);
   }
@@ -61,12 +64,14 @@ class TextLog {
 
   /// By name and not by count: a wrapper echoes one test twice, and so may each of its ranks.
   void add_tests_that_never_began() {
-    for (const Run& run : content_.runs) {
-      const std::string test{record::test_of(run.result)};
-      // An error after the last echo has made a result of it already.
-      const bool is_cut = record::status_of(run.result) == record::Status::incomplete;
-      if (test != last_echoed_ || (is_cut && &run == &content_.runs.back())) echoed_.erase(test);
-    }
+    for (const Run& run : content_.runs) echoed_.erase(std::string{record::test_of(run.result)});
+    // An error after the last echo may have made a result of it already.
+    const auto is_last_echoed = [&](const record::Result& result) {
+      return record::status_of(result) == record::Status::incomplete &&
+             record::test_of(result) == last_echo_->collective;
+    };
+    if (last_echo_ && (content_.runs.empty() || !is_last_echoed(content_.runs.back().result)))
+      echoed_[last_echo_->collective] = last_echo_->command;
     for (auto& [collective, command] : echoed_) {
       CollectiveRun run{.command = std::move(command)};
       run.result.test = collective;
@@ -132,7 +137,8 @@ class TextLog {
   std::map<std::string, Writer> writers_;
   Writer* latest_ = nullptr;  ///< the last to print part of a test; the errors of other ranks are its own
   std::map<std::string, std::vector<std::string>> echoed_;  ///< the latest command for each collective
-  std::string last_echoed_;  ///< the collective, if nobody has printed part of a test since
+  std::optional<Echo> last_echo_;                           ///< if nobody has printed part of a test since
+  bool last_echo_is_labelled_ = false;
 };
 
 }  // namespace

@@ -66,9 +66,20 @@ TEST(Import, MissesNoEchoedTestInTheMiddleOfALog) {
   EXPECT_EQ(record::test_of(document.results.back()), "alltoall");
   EXPECT_EQ(join(document.jobs.back().command, " "), "mpirun -np 4 alltoall_perf -b 8");
 
-  EXPECT_THAT(statuses_in(echo + echo + test), ElementsAre(Status::pass)) << "as wrappers echo it";
+  for (const std::string prefix : {"12:00:01 ", "n1: ", "+"})
+    EXPECT_THAT(statuses_in(prefix + lost + test), ElementsAre(Status::pass, Status::incomplete)) << prefix;
+  for (const std::string& harmless :
+       Words{echo, "+ make build/alltoall_perf -j8\n", "+ RUN='/opt/alltoall_perf -b 8'\n"})
+    EXPECT_THAT(statuses_in(harmless + test), ElementsAre(Status::pass)) << harmless;
   EXPECT_THAT(statuses_in(test + echo + "Segmentation fault\n"),
               ElementsAre(Status::pass, Status::incomplete));
+}
+
+TEST(Import, NamesALabelledTestByTheScriptsEcho) {
+  const record::Document document =
+      imported("+ srun -l scatter_perf -b 4K\n0: 4096 256 float none 0 9 100.00 75.00 0 9 100.00 75.00 0\n");
+  ASSERT_EQ(document.results.size(), 1);
+  EXPECT_EQ(collective_in(document).test, "scatter");
 }
 
 TEST(Import, IsUnmovedByHowALogWasSaved) {
