@@ -1,11 +1,11 @@
 include(GoogleTest)
 add_custom_target(shakedown_threads_tests)
 
-# shakedown_test(name SOURCES files... USES targets... [LABELS label] [ON_GPU filter]) makes one GoogleTest program.
-# Labels: "threads" also runs under ThreadSanitizer; "gpu" skips without a GPU, and is the label of the tests that
-# ON_GPU matches.
+# shakedown_test(name SOURCES files... USES targets... [LABELS label] [ON_GPU filter | ALONE filter]) makes one
+# GoogleTest program. Labels: "threads" also runs under ThreadSanitizer; "gpu" skips without a GPU, and is the label of
+# the tests that ON_GPU matches. Nothing runs beside those, or beside the tests that ALONE matches.
 function(shakedown_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABELS;ON_GPU" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ALONE;LABELS;ON_GPU" "SOURCES;USES")
   set(target shakedown_${name}_test)
   add_executable(${target} ${arg_SOURCES})
   shakedown_configure(${target})
@@ -25,6 +25,10 @@ function(shakedown_test name)
   if(arg_ON_GPU)
     gtest_discover_tests(${target} ${discovery} TEST_FILTER "${arg_ON_GPU}" PROPERTIES LABELS gpu TIMEOUT 300 RUN_SERIAL ON)
     list(APPEND discovery TEST_FILTER "-${arg_ON_GPU}")
+  elseif(arg_ALONE)
+    gtest_discover_tests(${target} ${discovery} TEST_FILTER "${arg_ALONE}"
+      PROPERTIES LABELS ${arg_LABELS} TIMEOUT 300 RUN_SERIAL ON)
+    list(APPEND discovery TEST_FILTER "-${arg_ALONE}")
   endif()
   gtest_discover_tests(${target} ${discovery} PROPERTIES LABELS ${arg_LABELS} TIMEOUT 300 RUN_SERIAL ${runs_alone})
 endfunction()

@@ -1,4 +1,6 @@
-shakedown_test(check SOURCES check_test.cpp USES shakedown_check shakedown_test_support)
+# Another test's load makes a healthy link as slow as the harmed one.
+shakedown_test(check SOURCES check_test.cpp USES shakedown_check shakedown_test_support
+  ALONE "*.AHealthyHost*:*.PlacesASlowLink:*.PassesThree*")
 add_dependencies(shakedown_check_test shakedown_all_programs)
 
 if(SHAKEDOWN_HAS_MPI)

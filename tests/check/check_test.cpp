@@ -140,8 +140,14 @@ TEST_F(Check, AHostWithoutGpusFailsAContractForThem) {
 TEST_F(Check, GoesOnAfterAnInterruption) {
   const std::string flags = "--level quick --np 2 --only memory_bandwidth,gemm,collectives,linpack";
   test::Running first{command(flags)};
-  ASSERT_TRUE(test::eventually(
-      [&] { return test::read_file(file("record.json")).find("\"readings\"") != std::string::npos; }));
+  // By the log, since the record rests after a slow write, perhaps until the check is over.
+  const auto is_second_step = [](const std::filesystem::path& log) {
+    return log.filename().string().starts_with("gemm");
+  };
+  ASSERT_TRUE(test::eventually([&] {
+    std::error_code absent;
+    return std::ranges::any_of(std::filesystem::directory_iterator{file("logs"), absent}, is_second_step);
+  }));
   ASSERT_EQ(kill(first.pid(), SIGINT), 0);
   EXPECT_EQ(first.wait().status, 128 + SIGINT);
   const record::Document cut = record();

@@ -88,7 +88,8 @@ TEST_F(Files, RecordAndTableReportEachGroupOfASplit) {
 }
 
 TEST_F(Files, EndlessRunKeepsOneSweepInTheRecordAndValidJson) {
-  Running endless{in_folder("all_reduce_perf -b 8 -e 32 -f 2 -n 1 -N 0 -J j.json --record r.json")};
+  // Rows take far longer than writing them, which the signal could cut short.
+  Running endless{in_folder("all_reduce_perf -b 8 -e 32 -f 2 -n 20000 -N 0 -J j.json --record r.json")};
   ASSERT_TRUE(eventually([&] { return lines_of(read_file(folder_.file("j.json"))).size() > 50; }));
   ASSERT_EQ(kill(endless.pid(), SIGTERM), 0);
   EXPECT_NE(endless.wait().status, 0);

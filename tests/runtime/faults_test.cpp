@@ -66,10 +66,8 @@ TEST_F(Faults, AThreadFails) {
 }
 
 TEST_F(Faults, ACrashOfTheOnlyProcessFailsTheRecord) {
-  Running job{toy(endless)};
-  send(SIGSEGV, 0);
-  EXPECT_EQ(job.wait().status, 128 + SIGSEGV);
-  EXPECT_GE(rows(), 2);
+  EXPECT_EQ(run(toy("--misbehave crash")).status, 128 + SIGSEGV);
+  EXPECT_EQ(rows(), 2);
   EXPECT_EQ(record()["status"], "fail");
   EXPECT_EQ(record()["findings"][0]["suspects"][0]["rank"], 0);
 }

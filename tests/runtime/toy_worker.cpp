@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <csignal>
 #include <iostream>
 #include <thread>
 
@@ -56,6 +57,7 @@ class Toy final : public apps::Program {
       world.progress("summing");
       if (round == 1 && does("fail"))
         streams.front()->call([] { throw DeviceError{"the device fell over"}; });
+      if (round == 2 && does("crash")) (void)std::raise(SIGSEGV);
       wrong += sum_once(member, comms, streams);
       if (world.leads()) add_row(member.recorder);
       std::this_thread::sleep_for(std::chrono::milliseconds{pause_ms_});
