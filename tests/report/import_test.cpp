@@ -60,14 +60,14 @@ TEST(Import, MissesNoEchoedTestInTheMiddleOfALog) {
   const std::string echo = "+ mpirun -np 4 all_reduce_perf -b 8\n";
   const std::string lost = "+ mpirun -np 4 alltoall_perf -b 8\nalltoall_perf: not found\n";
   const std::string test = echo + log_fixture("all_reduce.log");
-  EXPECT_THAT(statuses_in(lost + test), ElementsAre(Status::pass, Status::incomplete));
   const record::Document document = imported(test + lost + test);
   ASSERT_EQ(document.results.size(), 3);
   EXPECT_EQ(record::test_of(document.results.back()), "alltoall");
   EXPECT_EQ(join(document.jobs.back().command, " "), "mpirun -np 4 alltoall_perf -b 8");
 
-  for (const std::string prefix : {"12:00:01 ", "n1: ", "+"})
-    EXPECT_THAT(statuses_in(prefix + lost + test), ElementsAre(Status::pass, Status::incomplete)) << prefix;
+  const std::string log = lost + test;
+  for (const char* prefix : {"", "12:00:01 ", "n1: ", "+"})
+    EXPECT_THAT(statuses_in(prefix + log), ElementsAre(Status::pass, Status::incomplete)) << prefix;
   for (const std::string& harmless :
        Words{echo, "+ make build/alltoall_perf -j8\n", "+ RUN='/opt/alltoall_perf -b 8'\n"})
     EXPECT_THAT(statuses_in(harmless + test), ElementsAre(Status::pass)) << harmless;
