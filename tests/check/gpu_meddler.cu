@@ -60,11 +60,13 @@ cublasStatus_t delayed(const char* name, cublasHandle_t handle, Rest... rest) {
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): NVIDIA's
-extern "C" cublasStatus_t cublasDgemm_v2(cublasHandle_t handle, cublasOperation_t op_a,
-                                         cublasOperation_t op_b, int m, int n, int k, const double* alpha,
-                                         const double* a, int lda, const double* b, int ldb,
-                                         const double* beta, double* c, int ldc) {
-  return delayed("cublasDgemm_v2", handle, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+extern "C" cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
+                                       int m, int n, int k, const void* alpha, const void* a,
+                                       cudaDataType type_a, int lda, const void* b, cudaDataType type_b,
+                                       int ldb, const void* beta, void* c, cudaDataType type_c, int ldc,
+                                       cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
+  return delayed("cublasGemmEx", handle, op_a, op_b, m, n, k, alpha, a, type_a, lda, b, type_b, ldb, beta, c,
+                 type_c, ldc, compute, algorithm);
 }
 
 extern "C" ncclResult_t ncclAllReduce(const void* send, void* recv, size_t count, ncclDataType_t type,
