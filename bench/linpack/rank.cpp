@@ -54,9 +54,10 @@ Tuning read_tuning(Settings& settings, const Problem& problem, const LinalgShape
   settings.take("spare_units", tuning.spare_units);
   settings.take("widest_panel",
                 problem.mixed ? tuning.shapes.mixed.widest_panel : tuning.shapes.widest_panel);
+  settings.take("widened_panel", tuning.shapes.widened_panel);
   settings.take("narrowest_panel", tuning.shapes.narrowest_panel);
   settings.take("widest_strip", tuning.shapes.widest_strip);
-  settings.take("strip_values", tuning.shapes.strip_values);
+  settings.take("strip_rows", tuning.shapes.strip_rows);
   settings.take("gathered_rows", tuning.shapes.gathered_rows);
   settings.take("gathered_columns", tuning.shapes.gathered_columns);
   settings.take("staging_bytes", tuning.shapes.staging_bytes);

@@ -17,8 +17,6 @@ namespace shakedown {
 /// Rows never move. A row chosen as pivot k retires: its entries from column k on go to row k of `upper`,
 /// and are unspecified in the strip from then on. Live rows end up holding their multipliers.
 struct Strip {
-  static constexpr Count widest = 32;
-
   double* values = nullptr;  ///< `rows` x `width`, by columns with no gaps
   Count rows = 0;
   Count width = 0;
@@ -30,8 +28,10 @@ struct Strip {
 
 /// One rank's best pivot for a column.
 struct Offer {
-  Count id;                      ///< -1 if the rank has no live row
-  double values[Strip::widest];  // NOLINT(*-avoid-c-arrays): kernels index it. From that column on.
+  static constexpr Count widest = 16;  ///< of a stepped strip, whose every column is a pass over it in memory
+
+  Count id;               ///< -1 if the rank has no live row
+  double values[widest];  // NOLINT(*-avoid-c-arrays): kernels index it. From that column on.
 };
 
 /// Row numbers in device memory; null stands for 0, 1, 2, ...
@@ -60,9 +60,10 @@ struct MixedShapes {
 /// The shapes at which a back end's kernels run well.
 struct LinalgShapes {
   Count widest_panel = 0;
+  Count widened_panel = 0;  ///< later panels may grow to this, in the memory that the first one needs
   Count narrowest_panel = 0;
   Count widest_strip = 0;
-  Count strip_values = 0;   ///< the most values that factor_strip takes
+  Count strip_rows = 0;     ///< the most rows that factor_strip takes
   Count gathered_rows = 0;  ///< receiving up to so many rows of a strip beats a message for each column
   Count staging_bytes = 0;  ///< rows are exchanged in portions of this size
   Count ceiling_order = 0;  ///< a product with a square of this order runs at the device's full rate
@@ -86,6 +87,9 @@ class Linalg {
   virtual void copy(MatrixView from, MatrixView to) = 0;
   /// to[to_rows[i], :] = from[from_rows[i], :] for i < count. No row is both read and written.
   virtual void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) = 0;
+  /// Cycle i is the rows listed from rows[starts[i]] up to rows[starts[i + 1]]. Each of them takes the values
+  /// of the next, and the last those of the first. No row is listed twice.
+  virtual void cycle_rows(MatrixView a, RowList rows, const Count* starts, Count cycles) = 0;
   /// sums[i] = |a[i, 0]| + |a[i, 1]| + ...; `a` is by rows.
   virtual void sum_magnitudes(MatrixView a, double* sums) = 0;
 

@@ -18,6 +18,9 @@ class LinalgDecorator : public Linalg {
   void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) override {
     inner_->copy_rows(from, from_rows, to, to_rows, count);
   }
+  void cycle_rows(MatrixView a, RowList rows, const Count* starts, Count cycles) override {
+    inner_->cycle_rows(a, rows, starts, cycles);
+  }
   void sum_magnitudes(MatrixView a, double* sums) override { inner_->sum_magnitudes(a, sums); }
   void subtract_product(MatrixView c, MatrixView a, MatrixView b) override {
     inner_->subtract_product(c, a, b);

@@ -17,7 +17,7 @@ class GpuSolver : public testing::Test {
 
 TEST_F(GpuSolver, SolvesAsLapackDoes) {
   std::vector<Trial> trials{{{1, 1}}, {{2, 3}}, {{37, 8}}, {{37, 64}}, {{37, 1}}, {{513, 64}}, {{1100, 384}}};
-  for (const Count strip : {3, 4, 8, 13, 16, 32}) {
+  for (const Count strip : {3, 8, 13, 16, 41, 64}) {
     for (const bool whole : {true, false}) trials.push_back({{601, 32}, narrow(200, strip, 0.5, whole)});
   }
   expect_as_lapack(*backend_, gpu::make_linalg, trials);

@@ -1,10 +1,9 @@
-// The GPU's strip kernels against their CPU twins, at heights that no quick solve reaches.
+// The GPU's strip kernels against plain Gaussian elimination, at heights that no quick solve reaches.
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "backend/cpu/linalg/strip.hpp"
 #include "backend/gpu/backend.hpp"
 #include "backend/gpu/linalg/linalg.hpp"
 #include "benchmarks/linpack/grid.hpp"
@@ -36,6 +35,36 @@ struct HostStrip {
   std::vector<Count> pivots;
   std::vector<double> upper;
 };
+
+HostStrip eliminated(const Shape& shape) {
+  HostStrip strip{shape};
+  const Count ids = shape.rows * shape.pieces;
+  const auto row_of = [&](Count id) {
+    return &strip.values[id / shape.rows * shape.rows * shape.width + id % shape.rows];
+  };
+  for (Count k = 0; k < shape.width; ++k) {
+    const auto size = [&](Count id) {
+      return strip.live[id] == 0 ? -1 : std::abs(row_of(id)[k * shape.rows]);
+    };
+    Count& pivot = strip.pivots[k];
+    for (Count id = 0; id < ids; ++id) pivot = size(id) > size(pivot) ? id : pivot;
+    strip.live[pivot] = 0;
+    double* const upper = &strip.upper[k * shape.width];
+    for (Count c = k; c < shape.width; ++c) upper[c] = row_of(pivot)[c * shape.rows];
+    for (Count first = 0; first < ids; first += shape.rows) {
+      const auto column = [&](Count c) {
+        return std::span{row_of(first) + c * shape.rows, static_cast<std::size_t>(shape.rows)};
+      };
+      for (double& multiplier : column(k)) multiplier /= upper[k];
+      for (Count c = k + 1; c < shape.width; ++c) {
+        std::ranges::transform(
+            column(c), column(k), column(c).begin(),
+            [u = upper[c]](double value, double multiplier) { return value - multiplier * u; });
+      }
+    }
+  }
+  return strip;
+}
 
 Strip piece_of(int piece, const Shape& shape, auto& values, auto& live, auto& pivots, auto& upper) {
   return {values.data() + piece * shape.rows * shape.width,
@@ -87,31 +116,29 @@ void expect_same(const Shape& shape, const HostStrip& actual, const HostStrip& e
   }
 }
 
-TEST(GpuStrip, MatchesItsCpuTwin) {
+TEST(GpuStrip, MatchesPlainElimination) {
   SKIP_WITHOUT_GPU();
   const auto backend = gpu::make_backend({});
   const auto device = backend->open({});
   const Lane lane{*device, Priority::urgent, gpu::make_linalg};
-  const Count capacity = lane.linalg->shapes().strip_values;
+  const LinalgShapes shapes = lane.linalg->shapes();
+  const Count widest = shapes.widest_strip;
+  std::vector<Shape> tried{{2 * widest, widest, 1}, {5000, 7, 1}, {5000, Offer::widest, 3}, {1001, 1, 5}};
+  // Halving reaches each number of rows that a thread may hold, with whole and with ragged widths.
+  for (Count rows = shapes.strip_rows - 1, cut = 0; rows > 5000; rows = rows / 2 - 7, cut += 5)
+    tried.push_back({rows, cut % 2 == 0 ? widest : widest - cut, 1});
 
-  for (const Shape shape :
-       {Shape{capacity / 32, 32, 1}, Shape{48, 32, 1}, Shape{capacity / 16 - 7, 16, 1}, Shape{5000, 7, 1},
-        Shape{capacity / 4, 4, 1}, Shape{5000, 16, 3}, Shape{1001, 1, 5}}) {
-    HostStrip expected{shape};
-    std::vector<Offer> host_offers(Count{2} * shape.pieces);
-    step_through(shape, host_offers.data(), [&](int piece, Count column, const Offer* all, Offer* mine) {
-      cpu::step_strip(piece_of(piece, shape, expected.values, expected.live, expected.pivots, expected.upper),
-                      column, all, shape.pieces, mine);
-    });
+  for (const Shape& shape : tried) {
+    const HostStrip expected = eliminated(shape);
     for (const bool whole : {true, false}) {
-      if (whole && shape.pieces > 1) continue;
+      if (whole ? shape.pieces > 1 : shape.width > Offer::widest) continue;
       SCOPED_TRACE(text("{} x {} x {}, whole: {}", shape.pieces, shape.rows, shape.width, whole));
       HostStrip actual{shape};
       Mirror values{*device, *lane.stream, actual.values};
       Mirror live{*device, *lane.stream, actual.live};
       Mirror pivots{*device, *lane.stream, actual.pivots};
       Mirror upper{*device, *lane.stream, actual.upper};
-      const Buffer<Offer> offers{*device, std::ssize(host_offers)};
+      const Buffer<Offer> offers{*device, Count{2} * shape.pieces};
       if (whole) {
         lane.linalg->factor_strip(piece_of(0, shape, values, live, pivots, upper));
       } else {

@@ -24,11 +24,15 @@ class Layout : public testing::Test {
   std::mt19937_64 random_{11};
 };
 
-constexpr LinalgShapes large_gpu{2048,    256,
-                                 32,      Count{132} * 512 * 32,
-                                 140'000, 64 * mebibyte,
-                                 16384,   true,
-                                 64,      {DataType::bfloat16, 6144, 128, 16384}};
+constexpr LinalgShapes large_gpu{.widest_panel = 2048,
+                                 .widened_panel = 4096,
+                                 .narrowest_panel = 256,
+                                 .widest_strip = 64,
+                                 .strip_rows = Count{132} * 512 * 8,
+                                 .gathered_rows = 140'000,
+                                 .staging_bytes = 64 * mebibyte,
+                                 .ceiling_order = 16384,
+                                 .mixed = {DataType::bfloat16, 6144, 128, 16384}};
 
 TEST_F(Layout, AxisAgreesWithDealingOutOneByOne) {
   for (int round = 0; round < 200; ++round) {
@@ -139,6 +143,28 @@ TEST_F(Layout, RowPlansKeepEveryRowOnce) {
   }
 }
 
+TEST_F(Layout, CyclesPutThePivotRowsOnTopAndLoseNoRow) {
+  for (int round = 0; round < 500; ++round) {
+    const Count n = up_to(40);
+    const Count top = up_to(n);
+    std::vector<Count> before(n);
+    std::iota(before.begin(), before.end(), 0);
+    std::vector<Count> pivots = before;
+    std::ranges::shuffle(pivots, random_);
+    pivots.resize(top);
+
+    const RowCycles cycles = plan_cycles(pivots, plan_rows(pivots, n, {}, {0, top}, n));
+    ASSERT_EQ(std::set(cycles.rows.begin(), cycles.rows.end()).size(), cycles.rows.size());
+    std::vector<Count> after = before;
+    for (std::size_t cycle = 0; cycle + 1 < cycles.starts.size(); ++cycle) {
+      for (Count i = cycles.starts[cycle] + 1; i < cycles.starts[cycle + 1]; ++i)
+        std::swap(after[cycles.rows[i - 1]], after[cycles.rows[i]]);
+    }
+    ASSERT_TRUE(std::equal(pivots.begin(), pivots.end(), after.begin()));
+    ASSERT_TRUE(std::ranges::is_permutation(after, before));
+  }
+}
+
 TEST_F(Layout, DamagedPivotsAreWrongData) {
   for (const std::vector<Count>& pivots : {std::vector<Count>{3, 3}, {-1, 0}, {0, 6}, {0, 1000}}) {
     EXPECT_THROW(plan_rows(pivots, 16, {2, 2, 0}, {0, 2}, 10), ErrorWith<ExitStatus::failed>);
@@ -167,6 +193,16 @@ TEST_F(Layout, MemoryStaysWithinFourPercentAndAFixedSum) {
     // Of the 1.5 GiB that the manual promises, the driver and the libraries take up to 0.65.
     ASSERT_LE(bytes_per_rank(problem, large_gpu), 1.04 * share + 0.85 * gibibyte)
         << problem.n << " " << problem.nb << " " << grid.p << "x" << grid.q;
+  }
+}
+
+TEST_F(Layout, PanelsWidenWithoutMoreMemory) {
+  LinalgShapes unwidened = large_gpu;
+  unwidened.widened_panel = 0;
+  for (int round = 0; round < 100; ++round) {
+    const Problem problem{70'000 + up_to(130'000), 512};
+    ASSERT_GT(Schedule(problem, {large_gpu}).widest(), large_gpu.widest_panel);
+    ASSERT_LE(bytes_per_rank(problem, large_gpu), bytes_per_rank(problem, unwidened) + mebibyte) << problem.n;
   }
 }
 

@@ -97,20 +97,20 @@ std::vector<Solved> solve_on_threads(Backend& backend, const LinalgFactory& make
 
 std::function<void(Tuning&)> changing_method(Count n) {
   return [=](Tuning& tuning) {
-    narrow(48, Strip::widest, 0.3, true)(tuning);
+    narrow(48, Offer::widest, 0.3, true)(tuning);
     tuning.shapes.gathered_rows = n / 3;
-    tuning.shapes.strip_values = 4 * n;
   };
 }
 
 std::function<void(Tuning&)> narrow(Count panel, Count strip, double split, bool whole_strips) {
   return [=](Tuning& tuning) {
     tuning.shapes.widest_panel = panel;
+    tuning.shapes.widened_panel = 2 * panel;
     tuning.shapes.narrowest_panel = panel;
     tuning.shapes.widest_strip = strip;
     tuning.shapes.gathered_columns = 2 * strip + 1;
     tuning.shapes.staging_bytes = 48 * panel * Count{sizeof(double)};
-    if (!whole_strips) tuning.shapes.strip_values = 0;
+    if (!whole_strips) tuning.shapes.strip_rows = 0;
     tuning.shapes.overlaps = true;
     tuning.shapes.mixed.widest_panel = panel;
     tuning.shapes.mixed.inverted_order = strip;

@@ -37,7 +37,7 @@ TEST_P(EveryGrid, SolvesWithAnyPanelWidthAndStripMethod) {
   for (int i = 0; i < 12; ++i) {
     const Problem shape{problem(up_to(90), up_to(20))};
     const Count panel = up_to(40);
-    trials.push_back({shape, narrow(panel, up_to(Strip::widest), 0.25 * (i % 5), i % 2 == 0)});
+    trials.push_back({shape, narrow(panel, up_to(Offer::widest), 0.25 * (i % 5), i % 2 == 0)});
   }
   expect_as_lapack(*cpu::make_backend({}), cpu::make_linalg, trials);
 }

@@ -30,7 +30,7 @@ void introduce(Comm& comm, Engine& engine) {
 LinalgShapes common_shapes(World& world, const Engine& engine) {
   const std::vector<LinalgShapes> all = world.all_gather(engine.urgent.linalg->shapes());
   LinalgShapes common = std::ranges::min(
-      all, {}, [](const LinalgShapes& its) { return std::pair{its.strip_values, its.overlaps}; });
+      all, {}, [](const LinalgShapes& its) { return std::pair{its.strip_rows, its.overlaps}; });
   // Every GPU has FP16.
   const auto differs = [&](const LinalgShapes& its) { return its.mixed.updates != common.mixed.updates; };
   if (std::ranges::any_of(all, differs)) common.mixed.updates = DataType::float16;

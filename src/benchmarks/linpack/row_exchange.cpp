@@ -25,8 +25,8 @@ RowExchange::RowExchange(const Panel& panel, const Workspace& work, const Grid& 
   // Each rank of a grid column chose the pivots itself, or got them over a link of its own. All go by the
   // first one's, or else wrong data would change the sizes of messages, and pass for a hang.
   pivots_agree_ = are_alike({host, host + all_pivots}, columns.size());
-  plan_ = plan_rows({host, host + columns.size()}, panel.lower.stride, work.rows, columns,
-                    work.schedule.problem().n);
+  const std::span<const Count> pivots{host, host + columns.size()};
+  plan_ = plan_rows(pivots, panel.lower.stride, work.rows, columns, work.schedule.problem().n);
 
   Count used = 0;
   const auto append = [&](const std::vector<Count>& list) {
@@ -35,11 +35,17 @@ RowExchange::RowExchange(const Panel& panel, const Workspace& work, const Grid& 
     used += placed.size;
     return placed;
   };
-  pivot_numbers_ = append(plan_.pivot_numbers);
-  my_pivot_rows_ = append(plan_.my_pivot_rows);
-  displaced_ = append(plan_.displaced);
-  holes_ = append(plan_.holes);
-  crossing_rows_ = append(plan_.crossing_rows);
+  if (comm_ == nullptr) {
+    const RowCycles cycles = plan_cycles(pivots, plan_);
+    cycled_ = append(cycles.rows);
+    cycle_starts_ = append(cycles.starts);
+  } else {
+    pivot_numbers_ = append(plan_.pivot_numbers);
+    my_pivot_rows_ = append(plan_.my_pivot_rows);
+    displaced_ = append(plan_.displaced);
+    holes_ = append(plan_.holes);
+    crossing_rows_ = append(plan_.crossing_rows);
+  }
   my_top_numbers_ = append(plan_.my_top_numbers);
   stream_.copy(panel.row_lists, host, used * Count{sizeof(Count)});
 }
@@ -53,6 +59,8 @@ void RowExchange::put_on_top(MatrixView pivot_rows, MatrixView rows, const Lane&
 }
 
 void RowExchange::move(MatrixView rows, const MatrixView* pivot_rows) {
+  if (comm_ == nullptr)
+    return linalg_.cycle_rows(rows, cycled_.rows, cycle_starts_.rows, cycle_starts_.size - 1);
   const Count most = work_.schedule.staged_columns();
   for (Count first = 0; first < rows.columns; first += most) {
     const Range portion{first, std::min(first + most, rows.columns)};
@@ -72,7 +80,7 @@ void RowExchange::move_portion(MatrixView rows, bool with_pivot_rows) {
                       my_pivot_rows_.size);
   }
   if (plan_.leaving) linalg_.copy_rows(rows, crossing_rows_.rows, crossing, nullptr, crossing.rows);
-  if (comm_ != nullptr) transfer(lined_up, crossing);
+  transfer(lined_up, crossing);
   if (!plan_.leaving) linalg_.copy_rows(crossing, nullptr, rows, crossing_rows_.rows, crossing.rows);
   linalg_.copy_rows(rows, displaced_.rows, rows, holes_.rows, holes_.size);
 }

@@ -17,7 +17,8 @@ class RowExchange {
   [[nodiscard]] bool pivots_agree() const { return pivots_agree_; }
   /// Moves the displaced rows of `rows` into the holes; the pivot rows are lost.
   void displace(MatrixView rows);
-  /// The same, but the pivot rows of all ranks end up in `pivot_rows`, in order; it may be the top of `rows`.
+  /// The same, but the pivot rows of all ranks end up in `pivot_rows`, in order. On a grid of one row,
+  /// that must be the top of `rows`.
   void exchange(MatrixView rows, MatrixView pivot_rows);
   /// Copies those of `pivot_rows` whose place is on this rank to the top of `rows`.
   void put_on_top(MatrixView pivot_rows, MatrixView rows, const Lane& lane) const;
@@ -46,6 +47,8 @@ class RowExchange {
   List holes_;
   List crossing_rows_;
   List my_top_numbers_;
+  List cycled_;
+  List cycle_starts_;
 };
 
 }  // namespace shakedown::linpack

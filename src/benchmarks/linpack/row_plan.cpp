@@ -80,4 +80,23 @@ RowPlan plan_rows(std::span<const Count> pivots, Count stride, const Axis& rows,
   return plan;
 }
 
+RowCycles plan_cycles(std::span<const Count> pivots, const RowPlan& plan) {
+  RowCycles cycles;
+  const Count top = std::ssize(pivots);
+  std::vector<bool> placed(top);
+  const auto follow = [&](Count row) {
+    if (placed[row]) return;
+    for (; row < top && !placed[row]; row = pivots[row]) {
+      placed[row] = true;
+      cycles.rows.push_back(row);
+    }
+    if (row >= top) cycles.rows.push_back(row);
+    cycles.starts.push_back(std::ssize(cycles.rows));
+  };
+  // From a displaced row, the pivots lead to a hole. The top rows that remain only change places.
+  for (const Count row : plan.displaced) follow(row);
+  for (Count row = 0; row < top; ++row) follow(row);
+  return cycles;
+}
+
 }  // namespace shakedown::linpack

@@ -37,4 +37,13 @@ struct RowPlan {
 /// Throws if they are not distinct rows of the panel, which only damaged data can cause.
 RowPlan plan_rows(std::span<const Count> pivots, Count stride, const Axis& rows, Range columns, Count n);
 
+/// The same moves on a grid of one row, where no row leaves, so that each is read and written only once.
+struct RowCycles {
+  std::vector<Count> rows;  ///< as for Linalg::cycle_rows
+  std::vector<Count> starts{0};
+};
+
+/// `pivots` are those that `plan` was made from.
+RowCycles plan_cycles(std::span<const Count> pivots, const RowPlan& plan);
+
 }  // namespace shakedown::linpack

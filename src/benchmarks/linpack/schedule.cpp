@@ -64,13 +64,22 @@ Count Schedule::affordable_width(Count first) const {
   return static_cast<Count>(spare_bytes) / size_of(factor_type()) / std::max<Count>(values, 1);
 }
 
+/// A later panel may outgrow the first, as far as its fewer rows make up for its larger square.
+Count Schedule::widened(Count width, Count remaining) const {
+  const Count most = tuning_.shapes.widened_panel;
+  if (problem_.mixed || most <= width) return width;
+  const Count first = std::min(tuning_.shapes.widest_panel, affordable_width(0));
+  return std::clamp(first * problem_.n / (remaining + problem_.p * most), width, most);
+}
+
 Count Schedule::width_at(Count first) const {
   const Count remaining = problem_.n - first;
   const Count narrowest = tuning_.shapes.narrowest_panel;
   const Count wanted = remaining / std::max(problem_.p, problem_.q) / tuning_.remaining_per_width;
   const Count widest = problem_.mixed ? tuning_.shapes.mixed.widest_panel : tuning_.shapes.widest_panel;
-  Count width = std::max(narrowest, std::min(round_down(std::min(wanted, widest), narrowest),
-                                             round_down(affordable_width(first), width_multiple)));
+  const Count fitting = widened(std::min(widest, affordable_width(first)), remaining);
+  Count width =
+      std::max(narrowest, std::min(round_down(wanted, narrowest), round_down(fitting, width_multiple)));
   if (problem_.q > 1 || (problem_.mixed && problem_.p > 1)) width = std::min(width, most_segments * block_);
   // A panel that is one block need not be gathered, which is worth a slightly shallower product.
   const bool block_serves = block_ <= width && 4 * block_ >= 3 * width && block_ % narrowest == 0;

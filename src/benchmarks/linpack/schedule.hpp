@@ -87,6 +87,7 @@ class Schedule {
 
  private:
   [[nodiscard]] Count affordable_width(Count first) const;
+  [[nodiscard]] Count widened(Count width, Count remaining) const;
 
   Problem problem_;
   Tuning tuning_;

@@ -1,13 +1,9 @@
 #include "benchmarks/linpack/workspace.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace shakedown::linpack {
 namespace {
-
-/// Narrower strips cost more in launches than they save.
-constexpr Count narrowest_whole_strip = 4;
 
 /// Room for the six lists of a RowPlan, or for the pivots of every grid row.
 Count list_entries(const Schedule& schedule) { return std::max(6, schedule.problem().p) * schedule.widest(); }
@@ -19,13 +15,9 @@ Count panel_values(Count width, Count stride) { return (width + 1) * padded(widt
 StripMethod strip_method(const Schedule& schedule, Count panel_stride) {
   const LinalgShapes& shapes = schedule.tuning().shapes;
   const Count rows = schedule.problem().p * panel_stride;
-  const auto fitting =
-      static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(shapes.strip_values / rows)));
-  if (fitting >= narrowest_whole_strip && rows - panel_stride <= shapes.gathered_rows) {
-    return {.width = std::min(fitting, shapes.widest_strip), .whole = true};
-  }
-  // Each column is a pass over the strip in memory, so it is kept narrow.
-  return {.width = std::min<Count>(16, shapes.widest_strip), .whole = false};
+  const bool whole = rows <= shapes.strip_rows && rows - panel_stride <= shapes.gathered_rows;
+  return {.width = whole ? shapes.widest_strip : std::min(shapes.widest_strip, Offer::widest),
+          .whole = whole};
 }
 
 Workspace::Workspace(const Schedule& plan, GridPosition me)
@@ -45,7 +37,6 @@ Count Workspace::bytes_for(const Schedule& schedule, GridPosition me) {
 Count Workspace::lay_out(std::byte* base) {
   const Count n = schedule.problem().n;
   const int p = schedule.problem().p;
-  const Count width = schedule.widest();
   const Count my_rows = rows.local(n) + 1;
   const Count my_columns = round_up(columns.local(n + 1), 2);
   const Count stride = padded(my_columns);
@@ -57,8 +48,8 @@ Count Workspace::lay_out(std::byte* base) {
   const Count panel = schedule.most_for_a_panel(
       [&](Range step) { return panel_values(step.size(), schedule.panel_stride(step.begin)); });
   for (double*& run : panels_) run = carver.take<double>(panel);
-  staging = carver.take<double>((p > 1 ? 2 : 1) * width * schedule.staged_columns());
   if (p > 1) {
+    staging = carver.take<double>(2 * schedule.widest() * schedule.staged_columns());
     upper = {schedule, columns, my_columns, carver};
     const Count gathered = std::min(all_rows, shapes.gathered_rows * p / (p - 1)) * shapes.gathered_columns;
     pieces = carver.take<double>(gathered);

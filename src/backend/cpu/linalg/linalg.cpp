@@ -99,7 +99,7 @@ class CpuLinalg final : public Linalg {
     return {.widest_panel = 256,
             .narrowest_panel = 64,
             .widest_strip = 8,
-            .strip_values = std::numeric_limits<Count>::max(),
+            .strip_rows = std::numeric_limits<Count>::max(),
             .gathered_rows = 32768,
             .staging_bytes = cores_.count() * 256 * kibibyte,
             .ceiling_order = 2048,
@@ -123,6 +123,17 @@ class CpuLinalg final : public Linalg {
     if (from.columns == 0) return;
     enqueue(count, 2 * memory_cost * from.columns,
             [=](Range entries) { copy_rows_now(from, from_rows, to, to_rows, entries); });
+  }
+
+  void cycle_rows(MatrixView a, RowList rows, const Count* starts, Count cycles) override {
+    if (a.columns == 0) return;
+    enqueue(cycles, 4 * memory_cost * a.columns, [=](Range mine) {
+      const blasint step = dimension(a.order == Order::by_rows ? 1 : a.stride);
+      for (Count cycle = mine.begin; cycle < mine.end; ++cycle) {
+        for (Count i = starts[cycle] + 1; i < starts[cycle + 1]; ++i)
+          cblas_dswap(dimension(a.columns), a.at(rows[i - 1], 0), step, a.at(rows[i], 0), step);
+      }
+    });
   }
 
   void sum_magnitudes(MatrixView a, double* sums) override {

@@ -26,9 +26,10 @@ class GpuLinalg final : public Linalg {
 
   [[nodiscard]] LinalgShapes shapes() const override {
     return {.widest_panel = 2048,
+            .widened_panel = 4096,
             .narrowest_panel = 256,
-            .widest_strip = Strip::widest,
-            .strip_values = whole_.capacity(),
+            .widest_strip = WholeStrip::widest,
+            .strip_rows = whole_.most_rows(),
             // 8 bytes a row at 50 GB/s match what a column costs when stepped, with the GPU otherwise idle.
             // Beside an update it costs five times as much.
             .gathered_rows = 140'000,
@@ -49,14 +50,28 @@ class GpuLinalg final : public Linalg {
   void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count) override {
     gpu::copy_rows(from, from_rows, to, to_rows, count, select(stream_));
   }
+  void cycle_rows(MatrixView a, RowList rows, const Count* starts, Count cycles) override {
+    gpu::cycle_rows(a, rows, starts, cycles, select(stream_));
+  }
   void sum_magnitudes(MatrixView a, double* sums) override { gpu::sum_magnitudes(a, sums, select(stream_)); }
 
   void subtract_product(MatrixView c, MatrixView a, MatrixView b) override {
     const auto is_run = [](MatrixView vector) { return vector.order == Order::by_columns; };
     if (c.columns == 1 && is_run(c) && is_run(b) && a.order == Order::by_rows) {
       gpu::add_vector_product(c.data, -1, a, b.data, select(stream_));
-    } else {
-      blas_.subtract_product(c, a, b);
+      return;
+    }
+    // Tiles that start together read their factors together, and so from the cache. Kernels of the other lane
+    // put them out of step for the rest of a launch, so a large update takes several.
+    constexpr Count launch_order = 8192;
+    constexpr Count tile = 128;
+    const Count launches = c.rows < launch_order ? 1 : std::max<Count>(1, c.columns / launch_order);
+    const auto border = [&](Count launch) {
+      return std::min(round_up(c.columns * launch / launches, tile), c.columns);
+    };
+    for (Count launch = 0; launch < launches; ++launch) {
+      const Range part{border(launch), border(launch + 1)};
+      blas_.subtract_product(c.columns_in(part), a, b.columns_in(part));
     }
   }
 

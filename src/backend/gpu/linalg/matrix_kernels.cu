@@ -1,5 +1,7 @@
 #include "backend/gpu/linalg/matrix_kernels.hpp"
 
+#include <array>
+
 #include "backend/gpu/check.hpp"
 #include "backend/gpu/linalg/blocks.cuh"
 #include "backend/gpu/linalg/vendor_wave.cuh"
@@ -54,32 +56,73 @@ constexpr int batch = 8;
 
 __device__ Count listed(RowList list, Count index) { return list == nullptr ? index : list[index]; }
 
-/// Copies the columns first, first + step, ... of one row.
-__device__ void copy_batch(MatrixView from, Count from_row, MatrixView to, Count to_row, Count first,
-                           Count step) {
-  double values[batch];
+/// What one thread moves of a row: the columns first, first + step, ...
+struct Batch {
+  [[nodiscard]] __device__ std::array<double, batch> load(MatrixView from, Count row) const {
+    std::array<double, batch> values{};
 #pragma unroll
-  for (int i = 0; i < batch; ++i) {
-    if (first + i * step < from.columns) values[i] = *from.at(from_row, first + i * step);
+    for (int i = 0; i < batch; ++i) {
+      if (first + i * step < from.columns) values[i] = *from.at(row, first + i * step);
+    }
+    return values;
   }
+  __device__ void store(const std::array<double, batch>& values, MatrixView to, Count row) const {
 #pragma unroll
-  for (int i = 0; i < batch; ++i) {
-    if (first + i * step < from.columns) *to.at(to_row, first + i * step) = values[i];
+    for (int i = 0; i < batch; ++i) {
+      if (first + i * step < to.columns) *to.at(row, first + i * step) = values[i];
+    }
   }
+
+  Count first;
+  Count step;
+};
+
+struct CopyRow {
+  __device__ void operator()(Count index, Batch mine) const {
+    mine.store(mine.load(from, listed(from_rows, index)), to, listed(to_rows, index));
+  }
+
+  MatrixView from;
+  RowList from_rows;
+  MatrixView to;
+  RowList to_rows;
+};
+
+struct CycleRows {
+  __device__ void operator()(Count cycle, Batch mine) const {
+    const Count last = starts[cycle + 1] - 1;
+    const auto first_values = mine.load(a, rows[starts[cycle]]);
+    for (Count i = starts[cycle]; i < last; ++i) mine.store(mine.load(a, rows[i + 1]), a, rows[i]);
+    mine.store(first_values, a, rows[last]);
+  }
+
+  MatrixView a;
+  RowList rows;
+  const Count* starts;
+};
+
+/// A block for each entry of a list: neighbouring threads take neighbouring columns.
+template <class Move>
+__global__ void along_rows_kernel(Move move) {
+  move(blockIdx.x, {block_start(blockIdx.y, threads * batch) + threadIdx.x, threads});
 }
 
-/// A block for each row: neighbouring threads take neighbouring columns.
-__global__ void copy_along_rows_kernel(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows) {
-  copy_batch(from, listed(from_rows, blockIdx.x), to, listed(to_rows, blockIdx.x),
-             block_start(blockIdx.y, threads * batch) + threadIdx.x, threads);
-}
-
-/// A thread for each row, for storage by columns: the lists are sorted, so neighbours are often close.
-__global__ void copy_across_rows_kernel(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows,
-                                        Count count) {
+/// A thread for each entry, for storage by columns: the lists are sorted, so neighbours are often close.
+template <class Move>
+__global__ void across_rows_kernel(Move move, Count count) {
   const Count index = block_start(blockIdx.x, threads) + threadIdx.x;
-  if (index >= count) return;
-  copy_batch(from, listed(from_rows, index), to, listed(to_rows, index), block_start(blockIdx.y, batch), 1);
+  if (index < count) move(index, {block_start(blockIdx.y, batch), 1});
+}
+
+template <class Move>
+void move_rows(const Move& move, Count count, Count columns, bool by_rows, RawStream stream) {
+  if (count == 0 || columns == 0) return;
+  if (by_rows) {
+    along_rows_kernel<<<grid_of(count, 1, columns, Count{threads} * batch), threads, 0, stream>>>(move);
+  } else {
+    across_rows_kernel<<<grid_of(count, threads, columns, batch), threads, 0, stream>>>(move, count);
+  }
+  check_launch();
 }
 
 /// Lanes that sum a row together: a wave, or half of one.
@@ -168,15 +211,12 @@ void convert(View<float*> from, TypedView to, float scale, RawStream stream) {
 
 void copy_rows(MatrixView from, RowList from_rows, MatrixView to, RowList to_rows, Count count,
                RawStream stream) {
-  if (count == 0 || from.columns == 0) return;
-  if (from.order == Order::by_rows && to.order == Order::by_rows) {
-    const dim3 grid = grid_of(count, 1, from.columns, Count{threads} * batch);
-    copy_along_rows_kernel<<<grid, threads, 0, stream>>>(from, from_rows, to, to_rows);
-  } else {
-    const dim3 grid = grid_of(count, threads, from.columns, batch);
-    copy_across_rows_kernel<<<grid, threads, 0, stream>>>(from, from_rows, to, to_rows, count);
-  }
-  check_launch();
+  move_rows(CopyRow{from, from_rows, to.columns_in({0, from.columns}), to_rows}, count, from.columns,
+            from.order == Order::by_rows && to.order == Order::by_rows, stream);
+}
+
+void cycle_rows(MatrixView a, RowList rows, const Count* starts, Count cycles, RawStream stream) {
+  move_rows(CycleRows{a, rows, starts}, cycles, a.columns, a.order == Order::by_rows, stream);
 }
 
 void sum_magnitudes(MatrixView a, double* sums, RawStream stream) {

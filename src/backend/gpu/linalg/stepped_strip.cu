@@ -13,7 +13,7 @@ constexpr int threads = 256;
 /// Few blocks, so that the kernel finds room soon beside a matrix product. The last to finish gives each
 /// block's result one thread.
 constexpr int max_blocks = 128;
-static_assert(max_blocks <= threads && Strip::widest <= threads);
+static_assert(max_blocks <= threads && Offer::widest <= threads);
 /// Loads in flight in each thread before its first store.
 constexpr int batch = 8;
 
@@ -78,7 +78,7 @@ __device__ void tally_up(const Strip& piece, Count column, Key key, Count row, T
 
 __global__ void __launch_bounds__(threads)
     step_kernel(Strip piece, Count column, const Offer* offers, int ranks, Offer* mine, Tally* tally) {
-  __shared__ double pivot_row[Strip::widest];
+  __shared__ double pivot_row[Offer::widest];
   const auto later = static_cast<int>(piece.width - column);
   Count pivot_id = -1;
   if (column > 0) {

@@ -41,8 +41,9 @@ __device__ void finish_here(Values& /*values*/) {}
 __device__ inline void post(std::uint64_t& slot, std::uint64_t word) {
   static_cast<volatile std::uint64_t&>(slot) = word;
 }
-__device__ inline std::uint64_t peek(const std::uint64_t& slot) {
-  return static_cast<const volatile std::uint64_t&>(slot);
+template <class Word>
+__device__ Word peek(const Word& slot) {
+  return static_cast<const volatile Word&>(slot);
 }
 
 }  // namespace shakedown::gpu

@@ -51,7 +51,8 @@ __device__ void finish_here(Values& values) {
 __device__ inline void post(std::uint64_t& slot, std::uint64_t word) {
   __hip_atomic_store(&slot, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
-__device__ inline std::uint64_t peek(const std::uint64_t& slot) {
+template <class Word>
+__device__ Word peek(const Word& slot) {
   return __hip_atomic_load(&slot, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 

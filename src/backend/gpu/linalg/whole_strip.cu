@@ -8,24 +8,31 @@
 #include "backend/gpu/linalg/pivot_key.cuh"
 #include "backend/gpu/stream.hpp"
 
-// A column's cost is the latency of agreeing on its pivot, so the blocks agree without a barrier or a fence.
-// Each posts its best row to a mailbox in which no word is ever zero once written; a reader that sees a word
-// that is not zero has its value, whatever order the words arrive in.
+// A column's cost is the latency of agreeing on its pivot, times the compute units that wait for it and would
+// otherwise multiply. So few blocks take the strip, and hold only a band of its columns in registers. Each
+// band first catches up with the earlier ones, as in Crout's method.
+//
+// The blocks agree without a barrier. Each posts its best row to a mailbox in which no word is ever zero once
+// written; a reader that sees a word that is not zero has its value, whatever order the words arrive in.
 
 namespace shakedown::gpu {
 namespace {
 
 constexpr int threads = 512;
-constexpr int widest = Strip::widest;
-/// Values in a thread's registers, as 1 row of 32 columns down to 8 rows of 4.
-constexpr int values_per_thread = widest;
+constexpr int widest = WholeStrip::widest;
+constexpr int widest_band = 8;
+/// The most that a thread holds: 4 rows of a band of 8 columns, or 8 rows of 4.
+constexpr int values_per_thread = 32;
+constexpr int most_rows_per_thread = 8;
 constexpr int max_blocks = most_compute_units;
-constexpr int keys_per_lane = max_blocks / wave_size;
-static_assert(widest <= wave_size && max_blocks % wave_size == 0);
+
+/// A block's candidate is the row's values in the band, and then its number plus first_row_word.
+constexpr int candidate_words(int band) { return band + 1; }
+constexpr std::uint64_t no_row_word = 1;
+constexpr std::uint64_t first_row_word = 2;
 
 struct Mailbox {
-  Key keys[widest][max_blocks];
-  std::uint64_t rows[widest][max_blocks][widest];
+  std::uint64_t words[widest][max_blocks * candidate_words(widest_band)];
 };
 
 // Only one NaN has all its bits set, and another NaN will do for it.
@@ -36,115 +43,206 @@ __device__ std::uint64_t encode(double value) {
 // NOLINTNEXTLINE(bugprone-misplaced-widening-cast): the width stays
 __device__ double decode(std::uint64_t word) { return __longlong_as_double(static_cast<long long>(~word)); }
 
-__device__ void empty(Mailbox& mailbox, unsigned blocks) {
-  for (unsigned block = blockIdx.x; block < blocks; block += gridDim.x) {
-    for (unsigned i = threadIdx.x; i < widest * widest; i += threads)
-      mailbox.rows[i / widest][block][i % widest] = 0;
-    if (threadIdx.x < widest) mailbox.keys[threadIdx.x][block] = 0;
+__device__ void empty(Mailbox& mailbox, unsigned words) {
+  for (unsigned column = blockIdx.x; column < widest; column += gridDim.x) {
+    for (unsigned word = threadIdx.x; word < words; word += threads) mailbox.words[column][word] = 0;
   }
 }
 
-/// One wave calls. Waits for every block's key, and returns the block with the best.
-__device__ unsigned await_winner(const Key (&keys)[max_blocks]) {
+/// What all threads of a block know of the strip.
+template <int Band>
+struct Shared {
+  alignas(16) double pivot_rows[widest][widest];  // L below the diagonal, and U from it up
+  std::uint64_t candidates[max_blocks * candidate_words(Band)];
+  int band_pivots[Band];
+};
+
+/// All threads call, and pass a barrier before they call again. Returns the best of all blocks' candidates.
+template <int Band>
+__device__ const std::uint64_t* await_winner(const std::uint64_t* posted, std::uint64_t* candidates) {
+  constexpr unsigned words = candidate_words(Band);
+  rejoin_wave();  // a lane that still has to post must not be left behind lanes that poll
+  for (unsigned i = threadIdx.x; i < gridDim.x * words; i += threads) {
+    std::uint64_t word = 0;
+    while (word == 0) word = peek(posted[i]);
+    candidates[i] = word;
+  }
+  __syncthreads();
   Key best = 0;
   unsigned winner = 0;
-  for (bool waiting = true; waiting;) {
-    Key seen[keys_per_lane];
-#pragma unroll
-    for (unsigned i = 0; i < keys_per_lane; ++i) {
-      const unsigned block = i * wave_size + threadIdx.x;
-      seen[i] = block < gridDim.x ? peek(keys[block]) : no_candidate;
-    }
-    waiting = false;
-    best = 0;
-#pragma unroll
-    for (unsigned i = 0; i < keys_per_lane; ++i) {
-      waiting |= seen[i] == 0;
-      if (seen[i] > best) winner = i * wave_size + threadIdx.x;
-      best = std::max(best, seen[i]);
-    }
+  for (unsigned block = threadIdx.x % wave_size; block < gridDim.x; block += wave_size) {
+    const std::uint64_t* const its = candidates + block * words;
+    const Key key = its[Band] == no_row_word ? no_candidate : key_of(decode(its[0]));
+    if (key > best) winner = block;
+    best = std::max(best, key);
   }
-  return from_lane(winner, first_lane(best == wave_max(best)));
+  return candidates + from_lane(winner, first_lane(best == wave_max(best))) * words;
 }
 
-// One function, so that the strip stays in registers. NOLINTBEGIN(readability-function-cognitive-complexity)
-/// The current column is always a[.][0]: eliminating it shifts each row left, so that registers are only
-/// ever indexed by constants.
-template <int Width>
-__global__ void __launch_bounds__(threads, 1)
-    whole_strip_kernel(Strip strip, Mailbox* mailbox, Mailbox* next_mailbox, int last_blocks) {
-  constexpr int rows_per_thread = values_per_thread / Width;
-  alignas(16) __shared__ double pivot_row[Width];  // [0] holds the pivot's reciprocal
-  __shared__ unsigned winner;
-
-  const auto rows = static_cast<int>(strip.rows);
-  const auto width = static_cast<int>(strip.width);
-  const auto first_row = static_cast<int>(blockIdx.x * rows_per_thread * threads + threadIdx.x);
-  double a[rows_per_thread][Width];
-  int place[rows_per_thread];  // the row's number; -1 once it is retired
+/// One thread's rows, in the columns of the current band.
+template <int Band, int Rows>
+class BandRows {
+ public:
+  __device__ BandRows(const Strip& strip, Shared<Band>& shared) : strip_{strip}, shared_{shared} {
 #pragma unroll
-  for (int r = 0; r < rows_per_thread; ++r) {
-    const int row = first_row + r * threads;
-    const bool present = row < rows;
-#pragma unroll
-    for (int c = 0; c < Width; ++c) a[r][c] = present && c < width ? strip.values[row + c * rows] : 0;
-    place[r] = present && strip.live[strip.first_id + row] != 0 ? row : -1;
+    for (int r = 0; r < Rows; ++r) {
+      if (row(r) < strip.rows && strip.live[strip.first_id + row(r)] != 0) live_ |= 1U << r;
+    }
   }
-  empty(*next_mailbox, last_blocks);
 
-  for (int column = 0; column < width; ++column) {
+  /// Loads the band that starts at `first`, less the products of the columns before it.
+  __device__ void catch_up(int first) {
+#pragma unroll
+    for (int c = 0; c < Band; ++c) {
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) a_[r][c] = first + c < strip_.width ? load(r, first + c) : 0;
+    }
+    constexpr int batch = std::min(Band, 16 / Rows);  // columns whose loads are in flight together
+#pragma unroll 1
+    for (int earlier = 0; earlier < first; earlier += batch) {
+      double multipliers[batch][Rows];
+#pragma unroll
+      for (int i = 0; i < batch * Rows; ++i)
+        multipliers[i / Rows][i % Rows] = load(i % Rows, earlier + i / Rows);
+#pragma unroll
+      for (int i = 0; i < batch * Band; ++i) {
+        const double upper = shared_.pivot_rows[earlier + i / Band][first + i % Band];
+#pragma unroll
+        for (int r = 0; r < Rows; ++r) a_[r][i % Band] -= multipliers[i / Band][r] * upper;
+      }
+    }
+  }
+
+  /// All threads call. One of them posts the block's candidate for the current column.
+  __device__ void nominate(std::uint64_t* slot) const {
     Key key = no_candidate;
     int candidate = 0;
 #pragma unroll
-    for (int r = 0; r < rows_per_thread; ++r) {
-      const Key its = place[r] < 0 ? no_candidate : key_of(a[r][0]);
+    for (int r = 0; r < Rows; ++r) {
+      const Key its = is_live(r) ? key_of(a_[r][0]) : no_candidate;
       if (its > key) candidate = r;
       key = std::max(key, its);
     }
-    const BlockBest best = block_best<threads>(key);
-    if (best.mine) {
-      post(mailbox->keys[column][blockIdx.x], best.key);
+    if (!block_best<threads>(key).mine) return;
 #pragma unroll
-      for (int r = 0; r < rows_per_thread; ++r) {
-        if (r != candidate) continue;
+    for (int r = 0; r < Rows; ++r) {
+      if (r != candidate) continue;
 #pragma unroll
-        for (int c = 0; c < Width; ++c) post(mailbox->rows[column][blockIdx.x][c], encode(a[r][c]));
-      }
+      for (int c = 0; c < Band; ++c) post(slot[c], encode(a_[r][c]));
     }
-
-    if (threadIdx.x < wave_size) {
-      rejoin_wave();  // a lane that still has to post must not be left behind lanes that poll
-      const unsigned block = await_winner(mailbox->keys[column]);
-      if (threadIdx.x < Width) {
-        std::uint64_t word = 0;
-        while (word == 0) word = peek(mailbox->rows[column][block][threadIdx.x]);
-        const double value = decode(word);
-        if (blockIdx.x == 0 && column + threadIdx.x < strip.width)
-          *strip.upper.at(column, column + threadIdx.x) = value;
-        pivot_row[threadIdx.x] = threadIdx.x == 0 ? 1 / value : value;
-      }
-      if (threadIdx.x == 0) winner = block;
-    }
-    __syncthreads();
-
-    const bool chosen = best.mine && winner == blockIdx.x;
-    if (chosen) {
-      const Count id = strip.first_id + first_row + candidate * threads;
-      strip.pivots[column] = id;
-      if (best.key != no_candidate) strip.live[id] = 0;
-    }
-#pragma unroll
-    for (int r = 0; r < rows_per_thread; ++r) {
-      if (chosen && r == candidate) place[r] = -1;
-      const double multiplier = a[r][0] * pivot_row[0];
-      if (place[r] >= 0) strip.values[place[r] + column * rows] = multiplier;
-#pragma unroll
-      for (int c = 1; c < Width; ++c) a[r][c - 1] = a[r][c] - multiplier * pivot_row[c];
-    }
+    post(slot[Band], key == no_candidate ? no_row_word : first_row_word + row(candidate));
   }
+
+  /// The current column is always a_[.][0]: eliminating it turns each row left, so that registers are only
+  /// ever indexed by constants. The multipliers come in from the right, and so travel with a candidate.
+  __device__ void eliminate(int column, const std::uint64_t* winner) {
+    const int done = column % Band;
+    const int pivot = winner[Band] == no_row_word ? 0 : static_cast<int>(winner[Band] - first_row_word);
+    if (threadIdx.x < Band)
+      shared_.pivot_rows[column][column - done + (done + threadIdx.x) % Band] = decode(winner[threadIdx.x]);
+    if (threadIdx.x == 0) shared_.band_pivots[done] = pivot;
+
+    const double reciprocal = 1 / decode(winner[0]);
+    double multipliers[Rows];
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+      if (row(r) == pivot) retire(r, column);
+      multipliers[r] = a_[r][0] * reciprocal;
+      if (is_live(r)) *at(r, column) = multipliers[r];
+    }
+#pragma unroll
+    for (int c = 1; c < Band; ++c) {
+      const double upper = c < Band - done ? decode(winner[c]) : 0;
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) a_[r][c - 1] = a_[r][c] - multipliers[r] * upper;
+    }
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) a_[r][Band - 1] = multipliers[r];
+  }
+
+ private:
+  [[nodiscard]] __device__ static int row(int r) {
+    return static_cast<int>((blockIdx.x * Rows + r) * threads + threadIdx.x);
+  }
+  [[nodiscard]] __device__ bool is_live(int r) const { return (live_ & 1U << r) != 0; }
+  [[nodiscard]] __device__ double* at(int r, int column) const {
+    return strip_.values + column * strip_.rows + row(0) + r * threads;
+  }
+  [[nodiscard]] __device__ double load(int r, int column) const { return is_live(r) ? *at(r, column) : 0; }
+  __device__ void retire(int r, int column) {
+    live_ &= ~(1U << r);
+    strip_.pivots[column] = strip_.first_id + row(r);
+    strip_.live[strip_.first_id + row(r)] = 0;
+  }
+
+  const Strip& strip_;
+  Shared<Band>& shared_;
+  unsigned live_ = 0;  ///< a bit for each row
+  double a_[Rows][Band];
+};
+
+/// All threads call. Works out U right of the band that starts at `first`, from its pivot rows.
+template <int Band>
+__device__ void complete_pivot_rows(const Strip& strip, int first, Shared<Band>& shared) {
+  auto& rows = shared.pivot_rows;
+  const int end = first + Band;
+  __threadfence();  // other blocks wrote the earlier bands' multipliers, before they posted for this one
+  __syncthreads();
+  for (unsigned i = threadIdx.x; i < Band * widest; i += threads) {
+    const int column = static_cast<int>(i % widest);
+    if (column >= first && column < end) continue;
+    const double* const value = strip.values + column * strip.rows + shared.band_pivots[i / widest];
+    rows[first + i / widest][column] = column < strip.width ? peek(*value) : 0;
+  }
+  __syncthreads();
+  for (unsigned i = threadIdx.x; i < Band * widest; i += threads) {
+    const int column = static_cast<int>(i % widest);
+    if (column < end) continue;
+    double* const row = &rows[first + i / widest][0];
+    double value = row[column];
+#pragma unroll 4
+    for (int earlier = 0; earlier < first; ++earlier) value -= row[earlier] * rows[earlier][column];
+    row[column] = value;
+  }
+  __syncthreads();
+  if (const int column = end + static_cast<int>(threadIdx.x); column < widest) {
+    double values[Band];
+#pragma unroll
+    for (int k = 0; k < Band; ++k) {
+      values[k] = rows[first + k][column];
+#pragma unroll
+      for (int j = 0; j < k; ++j) values[k] -= rows[first + k][first + j] * values[j];
+    }
+#pragma unroll
+    for (int k = 0; k < Band; ++k) rows[first + k][column] = values[k];
+  }
+  __syncthreads();
 }
 
-// NOLINTEND(readability-function-cognitive-complexity)
+template <int Band, int Rows>
+__global__ void __launch_bounds__(threads, 1)
+    whole_strip_kernel(Strip strip, Mailbox* mailbox, Mailbox* next_mailbox, int last_words) {
+  __shared__ Shared<Band> shared;
+  const auto width = static_cast<int>(strip.width);
+  BandRows<Band, Rows> mine{strip, shared};
+  empty(*next_mailbox, last_words);
+
+  for (int first = 0; first < width; first += Band) {
+    mine.catch_up(first);
+    if (first > 0) __threadfence();  // for complete_pivot_rows; by now those stores have long been done
+    for (int column = first; column < std::min(first + Band, width); ++column) {
+      std::uint64_t* const posted = &mailbox->words[column][0];
+      mine.nominate(posted + blockIdx.x * candidate_words(Band));
+      mine.eliminate(column, await_winner<Band>(posted, &shared.candidates[0]));
+    }
+    if (first + Band < width) complete_pivot_rows(strip, first, shared);
+  }
+
+  __syncthreads();
+  const auto column = static_cast<int>(threadIdx.x);
+  for (auto row = static_cast<int>(blockIdx.x); row <= column && column < width; row += gridDim.x)
+    *strip.upper.at(row, column) = shared.pivot_rows[row][column];
+}
 
 }  // namespace
 
@@ -158,26 +256,31 @@ WholeStrip::WholeStrip(GpuDevice& device, Stream& stream)
   stream.fill(mailboxes_.data(), std::byte{0}, mailboxes_.bytes());
 }
 
-Count WholeStrip::capacity() const { return Count{most_blocks_} * threads * values_per_thread; }
+Count WholeStrip::most_rows() const { return Count{most_blocks_} * threads * most_rows_per_thread; }
 
 void WholeStrip::factor(const Strip& strip) {
+  if (strip.rows > most_rows() || strip.width > widest) throw std::length_error{"a strip is too large"};
   auto* const boxes = reinterpret_cast<Mailbox*>(mailboxes_.data());
-  const auto launch = [&](auto kernel, int width) {
-    const Count blocks = divide_up(strip.rows, threads * values_per_thread / width);
-    if (blocks > most_blocks_) throw std::length_error{"a strip is too tall for the GPU's registers"};
-    check(launch_together(kernel, cooperative_, static_cast<int>(blocks), threads, select(stream_), strip,
-                          boxes + turn_, boxes + (1 - turn_), last_blocks_));
-    turn_ = 1 - turn_;
-    last_blocks_ = static_cast<int>(blocks);
+  const auto blocks_for = [&](int rows_per_thread) {
+    return static_cast<int>(divide_up(strip.rows, Count{threads} * rows_per_thread));
   };
-  if (strip.width > 16) {
-    launch(whole_strip_kernel<32>, 32);
-  } else if (strip.width > 8) {
-    launch(whole_strip_kernel<16>, 16);
-  } else if (strip.width > 4) {
-    launch(whole_strip_kernel<8>, 8);
+  const auto launch = [&]<int Rows>() {
+    constexpr int band = std::min(widest_band, values_per_thread / Rows);
+    check(launch_together(whole_strip_kernel<band, Rows>, cooperative_, blocks_for(Rows), threads,
+                          select(stream_), strip, boxes + turn_, boxes + (1 - turn_), last_words_));
+    turn_ = 1 - turn_;
+    last_words_ = blocks_for(Rows) * candidate_words(band);
+  };
+  // A short strip has little update to hide behind, so it spreads out to be quick.
+  const int few = std::min(12, most_blocks_);
+  if (blocks_for(1) <= few) {
+    launch.operator()<1>();
+  } else if (blocks_for(2) <= few) {
+    launch.operator()<2>();
+  } else if (blocks_for(4) <= std::min(64, most_blocks_)) {
+    launch.operator()<4>();
   } else {
-    launch(whole_strip_kernel<4>, 4);
+    launch.operator()<most_rows_per_thread>();
   }
 }
 

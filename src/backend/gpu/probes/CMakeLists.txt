@@ -14,6 +14,5 @@ if(gpu STREQUAL "cuda")
   endforeach()
 endif()
 
-set(cuda_fp8_blas CUDA::cublasLt)
-shakedown_library(${gpu}_probes SOURCES kernels.cpp launches.cu units.cu USES shakedown_${gpu}_linalg ${${gpu}_fp8_blas})
+shakedown_library(${gpu}_probes SOURCES kernels.cpp launches.cu units.cu USES shakedown_${gpu}_linalg)
 shakedown_kernels(shakedown_${gpu}_probes ${gpu})
