@@ -302,8 +302,10 @@ void HplLog::finish() {
 void HplLog::add_run(Solve solve) {
   const bool explained = solve.result.status == record::Status::incomplete;
   std::optional<record::Finding> unusual = unusual_refinement(solve.result);
+  std::optional<record::Finding> invalid = easier_than_the_rules(solve.result);
   Run run{.result = std::move(solve.result), .started = now_.started, .error = explained ? now_.error : ""};
   if (unusual) run.add_doubt(*std::move(unusual));
+  if (invalid) run.add_doubt(*std::move(invalid));
   if (solve.is_damaged) run.add_doubt(damage_finding("the row of a solve is cut short or damaged"));
   content_.add(std::move(run));
 }

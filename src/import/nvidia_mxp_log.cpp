@@ -96,10 +96,11 @@ void NvidiaMxpLog::end_solve() {
   fail_past_iteration_limit(result);
   if (result.status == pass && !has_score) result.status = incomplete;
   if (result.status == incomplete) result.notes.emplace_back("the log shows only part of this solve");
-  if (result.mixed.update_format == "FP8" || result.mixed.update_format == "FP4")
-    result.notes.emplace_back("the rules of HPL-MxP allow no format of under 16 bits");
   const bool is_cut = result.status == incomplete;
-  content_.add({.result = std::move(result), .started = started_, .error = is_cut ? error_ : ""});
+  std::optional<record::Finding> invalid = easier_than_the_rules(result);
+  Run run{.result = std::move(result), .started = started_, .error = is_cut ? error_ : ""};
+  if (invalid) run.add_doubt(*std::move(invalid));
+  content_.add(std::move(run));
 }
 
 void NvidiaMxpLog::note_error(const std::string& error) {

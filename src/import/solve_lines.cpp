@@ -46,4 +46,23 @@ void fail_past_iteration_limit(record::LinpackResult& result) {
       text("it took {} iterations, and the rules allow {}", *result.mixed.iterations, limit));
 }
 
+std::optional<record::Finding> easier_than_the_rules(const record::LinpackResult& result) {
+  if (!result.is_mixed() || result.status != record::Status::pass) return std::nullopt;
+  const auto invalid = [](std::string summary, std::string advice) {
+    return record::Finding{
+        .kind = record::FindingKind::incomplete, .summary = std::move(summary), .advice = std::move(advice)};
+  };
+  if (result.residual >= record::standard_threshold) {
+    return invalid(
+        text("the refinement stopped at a residual of {:g}, and the rules of HPL-MxP ask for less than {:g}",
+             *result.residual, record::standard_threshold),
+        text("Run it again with a threshold of {:g}.", record::standard_threshold));
+  }
+  const std::string& format = result.mixed.update_format;
+  if (format != "FP8" && format != "FP4") return std::nullopt;
+  return invalid(
+      text("it multiplied in {}, and the rules of HPL-MxP allow no format of under 16 bits", format),
+      "Run it again with FP16.");
+}
+
 }  // namespace shakedown::importer

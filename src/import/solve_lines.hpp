@@ -27,4 +27,8 @@ void set_grid(record::LinpackResult& result, std::string_view p, std::string_vie
 /// Whatever the log's own verdict is.
 void fail_past_iteration_limit(record::LinpackResult& result);
 
+/// A mixed solve may pass on easier terms than the rules allow, and so score higher. That is no fault of the
+/// hardware, but it must not meet a contract.
+std::optional<record::Finding> easier_than_the_rules(const record::LinpackResult& result);
+
 }  // namespace shakedown::importer

@@ -290,6 +290,13 @@ TEST_F(Linpack, MixedRefinesAnUncheckedSolveAllTheSame) {
   EXPECT_LT(result()["refinement"].back()["residual"], 16);
 }
 
+TEST_F(Linpack, MixedRefinesAsFarAsTheRulesAskUnderALooseThreshold) {
+  const Outcome outcome = rochplmxp({"-i", folder_.write("in.dat", mxp_dat_with({{12, "1e12"}}))});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_GT(result()["refinement"].front()["residual"], 16);
+  EXPECT_LT(result()["residual"], 16);
+}
+
 TEST_F(Linpack, MixedRefusesBadInputByName) {
   const std::vector<std::pair<Outcome, std::string>> cases{
       {rochplmxp({"-P", "1"}), "HPL ERROR: cannot read 'HPL-MxP.dat'"},

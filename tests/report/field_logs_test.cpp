@@ -176,7 +176,7 @@ std::vector<FieldCase> field_cases() {
       {"OneOfFiveMixedSolvesAtHalfSpeed",
        nullptr,
        {repeated(nvidia_mxp, 4), with(nvidia_mxp, "5.0000e", "2.5000e"),
-        with(with(nvidia_mxp, "FP16", "FP8"), "5.0000e", "9.0000e")},
+        with(with(nvidia_mxp, "FP16", "BF16"), "5.0000e", "9.0000e")},
        "",
        7,
        {"1 finding", "n02.log: linpack_mxp is slow", "500 TFLOP/s"}},

@@ -61,6 +61,18 @@ TEST(MxpLog, FailsWhatTheRulesDoNotAllow) {
   }
 }
 
+TEST(MxpLog, OnEasierTermsThanTheRulesIsInconclusive) {
+  const auto status = [](const std::string& log) { return judge(imported(log)).exit_status; };
+  const std::string loose = replaced(log_fixture("nvidia_mxp.log"), "1.600000E+01", "1.0E+09");
+  EXPECT_EQ(status(loose), 0);
+  EXPECT_EQ(status(replaced(loose, "1.000000E-03", "5.0E+03")), 8);
+  EXPECT_EQ(status(replaced(loose, "FP16", "FP8")), 8);
+  const std::string rochpl = "- Computational tests pass if scaled residuals are less than 1000000.0\n" +
+                             log_fixture("rochpl_mxp.log");
+  EXPECT_EQ(status(rochpl), 0);
+  EXPECT_EQ(status(replaced(rochpl, "0.0200000", "5000.0")), 8);
+}
+
 TEST(MxpLog, ThatIsCutNeverPasses) {
   // rocHPL-MxP's standard output alone is a whole log, so the cuts of its file begin at the table.
   for (const auto& [name, from, last] : {std::tuple{"nvidia_mxp.log", " ****** test 1", "test 1 of 1 done"},
