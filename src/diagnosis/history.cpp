@@ -152,7 +152,7 @@ Words describe_history(const Fleet& fleet, const HostVerdicts& hosts) {
   Words lines;
   for (const record::EarlierCheck& check : fleet.document().check->history) {
     for (const record::Finding& finding : check.findings) {
-      if (consequence(finding) == record::Verdict::pass) {
+      if (record::EarlierCheck::is_note(finding)) {
         lines.push_back(text("{} {}", finding.summary, join(finding.evidence, " ")));
         continue;
       }

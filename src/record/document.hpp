@@ -114,6 +114,9 @@ struct HostVerdict {
 
 /// What a check had found when --recheck superseded it.
 struct EarlierCheck {
+  /// A warning here tells what the recheck changed, and is no finding of the earlier check.
+  static bool is_note(const Finding& finding) { return consequence(finding) == Verdict::pass; }
+
   std::string started;
   std::vector<Finding> findings;      ///< without the warnings
   std::vector<std::string> accepted;  ///< the suspects, as described, whose wrong data was waived

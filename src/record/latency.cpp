@@ -27,6 +27,7 @@ Comparison in_own_unit(Comparison comparison) {
   comparison.expected = most_us;
   comparison.tolerance = 1 - 1 / (1 - comparison.tolerance);
   comparison.unit = "us";
+  comparison.source = std::string{end + after_latency.size(), rest.end()};
   return comparison;
 }
 

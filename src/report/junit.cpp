@@ -1,5 +1,6 @@
 #include <array>
 
+#include "record/latency.hpp"
 #include "report/escape.hpp"
 #include "report/exports.hpp"
 #include "report/formatting.hpp"
@@ -64,7 +65,8 @@ std::vector<std::string> details_of(const record::Finding& finding) {
     return words.empty() ? words : label + words;
   };
   std::vector<std::string> lines{finding.summary, labelled("Part: ", describe(finding.suspects))};
-  if (finding.comparison) lines.push_back("Measured: " + measured_against_expected(*finding.comparison));
+  if (finding.comparison)
+    lines.push_back("Measured: " + measured_against_expected(record::in_own_unit(*finding.comparison)));
   lines.insert(lines.end(), finding.evidence.begin(), finding.evidence.end());
   lines.insert(lines.end(), {labelled("Next: ", finding.advice), labelled("Repeat: ", finding.repeat)});
   return lines;

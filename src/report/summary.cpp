@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "record/latency.hpp"
 #include "record/part.hpp"
 #include "report/formatting.hpp"
 #include "report/overview.hpp"
@@ -50,7 +51,8 @@ void show_finding(Screen& screen, const record::Finding& finding, const Layout& 
                    3);
   item("Part", joined(name_parts(finding), "; ", 3), 2);
   if (const auto& comparison = finding.comparison) {
-    item("Measured", joined({measured_against_expected(*comparison), comparison->source}, ": "), 2);
+    const record::Comparison own = record::in_own_unit(*comparison);
+    item("Measured", joined({measured_against_expected(own), own.source}, ": "), 2);
   }
   const std::size_t shown = std::min(layout.evidence, finding.evidence.size());
   for (std::size_t at = 0; at < shown; ++at) {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "report/exports.hpp"
 #include "report/fleets.hpp"
 #include "report/report.hpp"
 #include "report/return_list.hpp"
@@ -71,6 +72,9 @@ TEST(ReturnList, GivesALatencyInMicroseconds) {
   const Words cells = split(split(report::return_list_csv(document), '\n').at(1), ',');
   EXPECT_THAT(document.findings.at(0).summary, HasSubstr(text("{:.1f} us, above", std::stod(cells.at(8)))));
   EXPECT_EQ(cells.at(9) + cells.at(10), "12us");
+  for (const std::string& shown :
+       {report::html(document), report::junit(document), report::summary(document, {})})
+    EXPECT_THAT(shown, testing::ContainsRegex("Measured[^0-9]*[0-9.]+ us against 10"));
   EXPECT_THAT(report::return_list_csv(faulty_fleet(4)), HasSubstr(",GB/s,"));
 }
 

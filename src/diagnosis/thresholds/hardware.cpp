@@ -170,7 +170,7 @@ std::optional<Threshold> linpack_threshold(const Fleet& fleet, std::span<const i
   if (bytes_each < 12.0 * gibibyte)
     one->tolerance = std::max(one->tolerance, is_tiny ? 0.9 : 0.7);  // the panels set the pace
 
-  const double operations = 2.0 / 3 * std::pow(solve.n, 3) / 1e9;
+  const double operations = record::linpack_operations(std::llround(solve.n)) / 1e9;
   one->value = operations / (operations / (one->value * count) + communication_seconds(fleet, ranks, solve));
   if (ranks.size() > 1) {
     one->tolerance = std::max(one->tolerance, model.tolerance_on_many);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/words.hpp"
+#include "record/latency.hpp"
 #include "record/part.hpp"
 #include "report/coverage.hpp"
 #include "report/formatting.hpp"
@@ -51,9 +52,11 @@ Markup finding_card(const record::Finding& finding) {
   constexpr std::size_t most_suspects = 64;
   Markup facts = fact("Part", joined(name_parts(finding), "; ", most_suspects));
   if (const auto& comparison = finding.comparison) {
-    facts += fact("Measured", markup("<b>{}</b> {}{}", measured_against_expected(*comparison),
-                                     gauge(*comparison), remark(comparison->source)));
-    facts += fact("Pass limit", limit_with_margin(*comparison));
+    const record::Comparison shown = record::in_own_unit(*comparison);
+    facts += fact("Measured",
+                  markup("<b>{}</b> {}{}", measured_against_expected(shown),
+                         shown.unit == comparison->unit ? gauge(shown) : Markup{}, remark(shown.source)));
+    facts += fact("Pass limit", limit_with_margin(shown));
   }
   facts += fact("Evidence", bullets(finding.evidence));
   facts += fact("Next", with_code(finding.advice));

@@ -80,16 +80,13 @@ Words findings_in_brief(const record::Document& document) {
   return first_of(std::move(lines), "Findings");
 }
 
-/// In a history, a warning tells what the recheck changed, and is no finding of the earlier check.
-bool is_note(const record::Finding& finding) { return consequence(finding) == record::Verdict::pass; }
-
 /// Only the last, since the sheet is one page.
 Words replaced_contract(const record::Document& document) {
   Words lines;
   if (!document.check) return lines;
   for (const record::EarlierCheck& check : document.check->history) {
     for (const record::Finding& finding : check.findings) {
-      if (is_note(finding)) lines = {finding.summary + " Each change is under Tests."};
+      if (record::EarlierCheck::is_note(finding)) lines = {finding.summary + " Each change is under Tests."};
     }
   }
   return lines;
@@ -99,7 +96,7 @@ Words history_in_brief(const record::Document& document) {
   Count findings = 0;
   if (!document.check) return {};
   for (const record::EarlierCheck& check : document.check->history)
-    findings += std::ranges::count_if(check.findings, std::not_fn(is_note));
+    findings += std::ranges::count_if(check.findings, std::not_fn(record::EarlierCheck::is_note));
   if (findings == 0) return {};
   return {text("Earlier checks had {}. What became of each is under Tests.", counted(findings, "finding"))};
 }
