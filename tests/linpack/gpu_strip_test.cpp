@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "backend/cpu/linalg/blas.hpp"
 #include "backend/gpu/backend.hpp"
 #include "backend/gpu/linalg/linalg.hpp"
 #include "benchmarks/linpack/grid.hpp"
@@ -52,15 +53,11 @@ HostStrip eliminated(const Shape& shape) {
     double* const upper = &strip.upper[k * shape.width];
     for (Count c = k; c < shape.width; ++c) upper[c] = row_of(pivot)[c * shape.rows];
     for (Count first = 0; first < ids; first += shape.rows) {
-      const auto column = [&](Count c) {
-        return std::span{row_of(first) + c * shape.rows, static_cast<std::size_t>(shape.rows)};
-      };
-      for (double& multiplier : column(k)) multiplier /= upper[k];
-      for (Count c = k + 1; c < shape.width; ++c) {
-        std::ranges::transform(
-            column(c), column(k), column(c).begin(),
-            [u = upper[c]](double value, double multiplier) { return value - multiplier * u; });
-      }
+      double* const multipliers = row_of(first) + k * shape.rows;
+      const auto rows = static_cast<blasint>(shape.rows);
+      cblas_dscal(rows, 1 / upper[k], multipliers, 1);
+      cblas_dger(CblasColMajor, rows, static_cast<blasint>(shape.width - k - 1), -1, multipliers, 1,
+                 upper + k + 1, 1, multipliers + rows, rows);
     }
   }
   return strip;
@@ -125,8 +122,8 @@ TEST(GpuStrip, MatchesPlainElimination) {
   const Count widest = shapes.widest_strip;
   std::vector<Shape> tried{{2 * widest, widest, 1}, {5000, 7, 1}, {5000, Offer::widest, 3}, {1001, 1, 5}};
   // Halving reaches each number of rows that a thread may hold, with whole and with ragged widths.
-  for (Count rows = shapes.strip_rows - 1, cut = 0; rows > 5000; rows = rows / 2 - 7, cut += 5)
-    tried.push_back({rows, cut % 2 == 0 ? widest : widest - cut, 1});
+  for (Count rows = shapes.strip_rows - 1, width = 9; rows > 5000; rows = rows / 2 - 7, width += 11)
+    tried.push_back({rows, std::min(width, widest), 1});
 
   for (const Shape& shape : tried) {
     const HostStrip expected = eliminated(shape);

@@ -105,7 +105,6 @@ std::function<void(Tuning&)> changing_method(Count n) {
 std::function<void(Tuning&)> narrow(Count panel, Count strip, double split, bool whole_strips) {
   return [=](Tuning& tuning) {
     tuning.shapes.widest_panel = panel;
-    tuning.shapes.widened_panel = 2 * panel;
     tuning.shapes.narrowest_panel = panel;
     tuning.shapes.widest_strip = strip;
     tuning.shapes.gathered_columns = 2 * strip + 1;

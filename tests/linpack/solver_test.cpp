@@ -32,7 +32,14 @@ TEST_P(EveryGrid, SolvesWithAnyPanelWidthAndStripMethod) {
   std::mt19937 random{static_cast<unsigned>(problem(0, 0).p * 10 + problem(0, 0).q)};
   const auto up_to = [&](Count most) { return std::uniform_int_distribution<Count>{1, most}(random); };
   std::vector<Trial> trials;
-  trials.reserve(13);
+  trials.reserve(14);
+  trials.push_back({problem(900, 24), [](Tuning& tuning) {
+                      narrow(64, 8, 0.3, true)(tuning);
+                      tuning.shapes.widened_panel = 128;
+                      tuning.shapes.launch_order = 100;
+                      tuning.shapes.narrowest_panel = 8;
+                      tuning.remaining_per_width = 1;
+                    }});
   trials.push_back({problem(240, 10), changing_method(240)});
   for (int i = 0; i < 12; ++i) {
     const Problem shape{problem(up_to(90), up_to(20))};

@@ -49,11 +49,10 @@ class Elimination {
 
  private:
   Range right_part(Range next) {
-    constexpr Count tile = 128;  // columns; matrix products work in tiles, so the left part is whole ones
     const Count end = system_.columns();
     const auto share =
         static_cast<Count>(rank_.schedule.tuning().split * static_cast<double>(end - next.end));
-    border_ = std::clamp(next.end + round_up(end - next.end - share, tile), border_, end);
+    border_ = std::clamp(next.end + round_up(end - next.end - share, tile_columns), border_, end);
     return {border_, end};
   }
 

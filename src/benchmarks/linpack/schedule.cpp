@@ -64,12 +64,13 @@ Count Schedule::affordable_width(Count first) const {
   return static_cast<Count>(spare_bytes) / size_of(factor_type()) / std::max<Count>(values, 1);
 }
 
-/// A later panel may outgrow the first, as far as its fewer rows make up for its larger square.
+/// A later panel may outgrow the first, as far as its fewer rows make up for its larger square. Not with
+/// several grid rows: a deeper update holds a compute unit for longer, and their pivot search waits for one.
 Count Schedule::widened(Count width, Count remaining) const {
   const Count most = tuning_.shapes.widened_panel;
-  if (problem_.mixed || most <= width) return width;
+  if (problem_.mixed || problem_.p > 1 || most <= width) return width;
   const Count first = std::min(tuning_.shapes.widest_panel, affordable_width(0));
-  return std::clamp(first * problem_.n / (remaining + problem_.p * most), width, most);
+  return std::clamp(first * problem_.n / (remaining + most), width, most);
 }
 
 Count Schedule::width_at(Count first) const {
@@ -108,6 +109,19 @@ Count Schedule::panel_stride(Count first) const {
     tallest = std::max(tallest, row_axis(row).local({first, problem_.n}).size());
   }
   return padded(tallest);
+}
+
+std::vector<Range> Schedule::launches(Count rows, Count columns) const {
+  const Count order = tuning_.shapes.launch_order;
+  // Tiles in step also end together, which keeps each column of a stepped strip waiting for longer.
+  if (order == 0 || rows < order || problem_.p > 1) return {{0, columns}};
+  const Count count = std::max<Count>(1, columns / order);
+  const auto border = [&](Count launch) {
+    return std::min(round_up(columns * launch / count, tile_columns), columns);
+  };
+  std::vector<Range> parts;
+  for (Count launch = 0; launch < count; ++launch) parts.push_back({border(launch), border(launch + 1)});
+  return parts;
 }
 
 Count Schedule::staged_columns() const {

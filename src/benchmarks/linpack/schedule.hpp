@@ -48,6 +48,9 @@ constexpr double default_split(const Problem& problem) {
   return !problem.mixed && problem.q >= 2 * problem.p ? 0.1 : 0.3;
 }
 
+/// Matrix products work in tiles, so updates are cut into whole ones.
+inline constexpr Count tile_columns = 128;
+
 /// The columns that one step factors, and the grid column that does it.
 struct Step {
   Range columns;
@@ -82,6 +85,8 @@ class Schedule {
   [[nodiscard]] DataType factor_type() const;
   /// The stride of the panel that starts at `first`: room for the rows of any rank. It never grows.
   [[nodiscard]] Count panel_stride(Count first) const;
+  /// The columns of each launch of an FP64 update of this size.
+  [[nodiscard]] std::vector<Range> launches(Count rows, Count columns) const;
   /// How many columns of a row exchange go in one portion.
   [[nodiscard]] Count staged_columns() const;
 

@@ -4,6 +4,7 @@
 #include <cublasLt.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "backend/gpu/linalg/blas.hpp"
 
@@ -25,7 +26,8 @@ cublasLtMatrixLayoutOpaque_t layout(int rows, int columns, int stride) {
   return its;
 }
 
-cublasLtMatmulAlgo_t kernel_of_large_products(cublasLtHandle_t library, cublasLtMatmulDesc_t product) {
+std::optional<cublasLtMatmulAlgo_t> kernel_of_large_products(cublasLtHandle_t library,
+                                                             cublasLtMatmulDesc_t product) {
   constexpr int order = 32768;
   constexpr int depth = 2048;
   auto factor = layout(order, depth, order);
@@ -39,8 +41,9 @@ cublasLtMatmulAlgo_t kernel_of_large_products(cublasLtHandle_t library, cublasLt
   }
   cublasLtMatmulHeuristicResult_t best{};
   int found = 0;
-  check(cublasLtMatmulAlgoGetHeuristic(library, product, &factor, &factor, &sums, &sums, &preference, 1,
-                                       &best, &found));
+  const Status status = cublasLtMatmulAlgoGetHeuristic(library, product, &factor, &factor, &sums, &sums,
+                                                       &preference, 1, &best, &found);
+  if (status != success || found == 0) return std::nullopt;
   return best.algo;
 }
 
@@ -63,13 +66,15 @@ Status frugal_gemm(Handle handle, Form form_a, Form form_b, int m, int n, int k,
   auto left = layout(m, k, lda);
   auto right = layout(n, k, ldb);
   auto sums = layout(m, n, ldc);
-  const cublasLtMatmulAlgo_t kernel = kernel_of_large_products(library, &product);
+  const auto kernel = kernel_of_large_products(library, &product);
   cublasLtMatmulHeuristicResult_t fit{};
-  if (cublasLtMatmulAlgoCheck(library, &product, &left, &right, &sums, &sums, &kernel, &fit) != success)
+  if (!kernel ||
+      cublasLtMatmulAlgoCheck(library, &product, &left, &right, &sums, &sums, &*kernel, &fit) != success ||
+      fit.workspaceSize > 0)
     return usual();
   RawStream stream{};
   check(cublasGetStream(handle, &stream));
-  return cublasLtMatmul(library, &product, &alpha, a, &left, b, &right, &beta, c, &sums, c, &sums, &kernel,
+  return cublasLtMatmul(library, &product, &alpha, a, &left, b, &right, &beta, c, &sums, c, &sums, &*kernel,
                         nullptr, 0, stream);
 }
 

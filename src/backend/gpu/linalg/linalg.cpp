@@ -35,6 +35,7 @@ class GpuLinalg final : public Linalg {
             .gathered_rows = 140'000,
             .staging_bytes = 64 * mebibyte,
             .ceiling_order = 16384,
+            .launch_order = 8192,
             .mixed = {.updates = blas::fastest_half(properties_),
                       .widest_panel = 6144,
                       .inverted_order = inverted_order,
@@ -59,19 +60,8 @@ class GpuLinalg final : public Linalg {
     const auto is_run = [](MatrixView vector) { return vector.order == Order::by_columns; };
     if (c.columns == 1 && is_run(c) && is_run(b) && a.order == Order::by_rows) {
       gpu::add_vector_product(c.data, -1, a, b.data, select(stream_));
-      return;
-    }
-    // Tiles that start together read their factors together, and so from the cache. Kernels of the other lane
-    // put them out of step for the rest of a launch, so a large update takes several.
-    constexpr Count launch_order = 8192;
-    constexpr Count tile = 128;
-    const Count launches = c.rows < launch_order ? 1 : std::max<Count>(1, c.columns / launch_order);
-    const auto border = [&](Count launch) {
-      return std::min(round_up(c.columns * launch / launches, tile), c.columns);
-    };
-    for (Count launch = 0; launch < launches; ++launch) {
-      const Range part{border(launch), border(launch + 1)};
-      blas_.subtract_product(c.columns_in(part), a, b.columns_in(part));
+    } else {
+      blas_.subtract_product(c, a, b);
     }
   }
 
