@@ -66,6 +66,7 @@ void compare_fp64(World& world, const Engine& engine, const std::vector<Count>& 
       compare(world, engine, {n, automatic_block}, dgemm, vendor);
     }
   }
+  show_ceiling(engine, DataType::float64, "On the warm card, DGEMM", 10);
 }
 
 /// The vendor's solver keeps an FP64 matrix too, so it runs at the first order alone, and on one matrix.

@@ -41,11 +41,11 @@ struct Tuning {
   int spare_units = 16;
 };
 
-/// A grid of one row fetches no rows from other ranks, so it has nothing to hide behind a split, and a wide
-/// one has little. The rest of the update hides the next panel, which takes far longer with pivoting.
+/// A grid of one row fetches no rows from other ranks, so it has nothing to hide behind a split. The rest of
+/// the update hides the next panel, which takes far longer with pivoting.
 constexpr double default_split(const Problem& problem) {
   if (problem.p == 1) return 0;
-  return !problem.mixed && problem.q >= 2 * problem.p ? 0.1 : 0.3;
+  return problem.mixed ? 0.3 : 0.12;
 }
 
 /// Matrix products work in tiles, so updates are cut into whole ones.
@@ -85,6 +85,8 @@ class Schedule {
   [[nodiscard]] DataType factor_type() const;
   /// The stride of the panel that starts at `first`: room for the rows of any rank. It never grows.
   [[nodiscard]] Count panel_stride(Count first) const;
+  /// Whether the ranks of a grid column each eliminate all rows of a panel with this stride.
+  [[nodiscard]] bool has_whole_strips(Count stride) const;
   /// The columns of each launch of an FP64 update of this size.
   [[nodiscard]] std::vector<Range> launches(Count rows, Count columns) const;
   /// How many columns of a row exchange go in one portion.

@@ -14,8 +14,7 @@ Count panel_values(Count width, Count stride) { return (width + 1) * padded(widt
 
 StripMethod strip_method(const Schedule& schedule, Count panel_stride) {
   const LinalgShapes& shapes = schedule.tuning().shapes;
-  const Count rows = schedule.problem().p * panel_stride;
-  const bool whole = rows <= shapes.strip_rows && rows - panel_stride <= shapes.gathered_rows;
+  const bool whole = schedule.has_whole_strips(panel_stride);
   return {.width = whole ? shapes.widest_strip : std::min(shapes.widest_strip, Offer::widest),
           .whole = whole};
 }
