@@ -33,9 +33,9 @@ void compare(World& world, const Engine& engine, const Problem& problem, double 
   const auto used = static_cast<double>(engine.device.info().memory_bytes - engine.device.free_bytes());
   const double values = 1.04 * std::pow(problem.n, 2);
   const double allowed = problem.mixed ? 4 * values + 2.0 * gibibyte : 8 * values + 1.5 * gibibyte;
-  std::cout << text("{:7} {:8.2f} {:7.1f}% {:9.2f} {:6.2f} {:9.4f} {:7.2f} of {:.2f}", problem.n, rate / 1e12,
-                    100 * rate / gemm, vendor / 1e12, rate / vendor, outcome.residual.value(),
-                    gibibytes(used), gibibytes(allowed));
+  const std::string peer = std::isnan(vendor) ? "" : text("{:9.2f} {:6.2f}", vendor / 1e12, rate / vendor);
+  std::cout << text("{:7} {:8.2f} {:7.1f}% {:16} {:9.4f} {:7.2f} of {:.2f}", problem.n, rate / 1e12,
+                    100 * rate / gemm, peer, outcome.residual.value(), gibibytes(used), gibibytes(allowed));
   if (const auto& refinement = outcome.refinement) {
     std::cout << text("  {} matrix; LU alone {:.1f}; {} iteration(s), usual {}; residuals",
                       problem.mixed.value().matrix == MixedMatrix::dominant ? "dominant" : "shifted",

@@ -60,8 +60,7 @@ struct MixedShapes {
 /// The shapes at which a back end's kernels run well.
 struct LinalgShapes {
   Count widest_panel = 0;
-  Count widened_panel = 0;         ///< later panels may grow to this, in the memory that the first one needs
-  Count widest_stepped_panel = 0;  ///< of one whose strips are stepped; 0 sets no limit
+  Count widened_panel = 0;  ///< later panels may grow to this, in the memory that the first one needs
   Count narrowest_panel = 0;
   Count widest_strip = 0;
   Count strip_rows = 0;     ///< the most rows that factor_strip takes

@@ -26,7 +26,6 @@ class Layout : public testing::Test {
 
 constexpr LinalgShapes large_gpu{.widest_panel = 2048,
                                  .widened_panel = 4096,
-                                 .widest_stepped_panel = 1024,
                                  .narrowest_panel = 256,
                                  .widest_strip = 64,
                                  .strip_rows = Count{132} * 512 * 8,

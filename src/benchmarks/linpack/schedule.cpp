@@ -81,10 +81,6 @@ Count Schedule::width_at(Count first) const {
   const Count fitting = widened(std::min(widest, affordable_width(first)), remaining);
   Count width =
       std::max(narrowest, std::min(round_down(wanted, narrowest), round_down(fitting, width_multiple)));
-  // Each column of a stepped strip waits for a tile of the update to end, and shallow tiles end sooner.
-  if (const Count stepped = tuning_.shapes.widest_stepped_panel;
-      !problem_.mixed && stepped > 0 && !has_whole_strips(panel_stride(first)))
-    width = std::min(width, stepped);
   if (problem_.q > 1 || (problem_.mixed && problem_.p > 1)) width = std::min(width, most_segments * block_);
   // A panel that is one block need not be gathered, which is worth a slightly shallower product.
   const bool block_serves = block_ <= width && 4 * block_ >= 3 * width && block_ % narrowest == 0;
@@ -122,7 +118,8 @@ bool Schedule::has_whole_strips(Count stride) const {
 
 std::vector<Range> Schedule::launches(Count rows, Count columns) const {
   const Count order = tuning_.shapes.launch_order;
-  if (order == 0 || rows < order) return {{0, columns}};
+  // Tiles in step also end together, which keeps each column of a stepped strip waiting for longer.
+  if (order == 0 || rows < order || !has_whole_strips(panel_stride(0))) return {{0, columns}};
   const Count count = std::max<Count>(1, columns / order);
   const auto border = [&](Count launch) {
     return std::min(round_up(columns * launch / count, tile_columns), columns);

@@ -27,7 +27,6 @@ class GpuLinalg final : public Linalg {
   [[nodiscard]] LinalgShapes shapes() const override {
     return {.widest_panel = 2048,
             .widened_panel = 4096,
-            .widest_stepped_panel = 1024,
             .narrowest_panel = 256,
             .widest_strip = WholeStrip::widest,
             .strip_rows = whole_.most_rows(),
