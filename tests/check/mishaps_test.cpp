@@ -1,6 +1,7 @@
 // What befalls the check itself must neither lose a verdict nor accuse a host.
 
 #include <csignal>
+#include <set>
 #include <thread>
 
 #include "base/limits.hpp"
@@ -73,6 +74,21 @@ TEST_F(Mishap, TheVerdictGoesToStandardErrorIfItsOutputIsFull) {
                    command("--level quick --np 1 --only memory_pattern --inject corrupt:rank=0")));
   EXPECT_EQ(outcome.status, 7);
   EXPECT_THAT(outcome.err, HasSubstr("FAIL: 1 finding"));
+}
+
+TEST_F(Mishap, LaunchersShareNoTemporaryFolder) {
+  SKIP_WITHOUT_MPI();
+  const std::string launcher = folder_.write("mpirun", R"(#!/bin/sh
+case "$*" in *--job*) echo "$TMPDIR" >>"$0.folders";; esac
+exec mpirun "$@")");
+  permissions(test::Path{launcher}, std::filesystem::perms::owner_all);
+  test::Command check = command("--level quick --np 2 --only memory_pattern,units --launcher");
+  check.words.push_back(launcher);
+  ASSERT_EQ(run(check).status, 0);
+  const Words folders = split(trim(test::read_file(launcher + ".folders")), '\n');
+  ASSERT_GE(folders.size(), 2);
+  EXPECT_EQ(std::set(folders.begin(), folders.end()).size(), folders.size());
+  for (const std::string& folder : folders) EXPECT_FALSE(std::filesystem::exists(folder)) << folder;
 }
 
 TEST_F(Mishap, ACheckThatCannotStartLeavesNoOlderPass) {

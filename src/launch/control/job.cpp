@@ -173,7 +173,13 @@ class ClusterJob final : public Job {
           job_command_line(plan_, starts_directly(plan_, step_) ? Launcher{} : session_.launcher(), step_);
       if (!command.list.empty()) write_file(step_.list_file, command.list);
       ProcessSpec process{.words = command.words, .sweeps_session = true};
-      if (!spec_.log.empty()) process.output = spec_.log;
+      if (!spec_.log.empty()) {
+        process.output = spec_.log;
+        // Such jobs run side by side, and Open MPI 4 fails if two make or remove their common folder at once.
+        // The variable must not reach other hosts, as it would through a scheduler or by its name.
+        if (!plan_.in_allocation && std::ranges::count(command.words, "TMPDIR") == 0)
+          process.environment["TMPDIR"] = temporary_.emplace(session_.scratch_file(id_)).path();
+      }
       launcher_.emplace(process);
       stage_ = Stage::running;
       idle_ = {};
@@ -249,6 +255,7 @@ class ClusterJob final : public Job {
   Staging staging_;
   std::map<std::size_t, HostStatus> hosts_;  ///< by host
   Stage stage_ = Stage::opening;
+  std::optional<PrivateFolder> temporary_;  ///< the launcher's
   std::optional<Process> launcher_;
   std::size_t hosts_lost_ = 0;
   JobEnd end_;
