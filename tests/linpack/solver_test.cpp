@@ -71,8 +71,9 @@ class DelayedStreams : public testing::TestWithParam<std::pair<int, int>> {};
 // A missing wait between the streams would change the answer. The split needs over 128 columns on a rank.
 TEST_P(DelayedStreams, GiveTheSameBits) {
   const auto [p, q] = GetParam();
-  const std::vector<Trial> trials{{{Count{280} * q, 24, p, q}, narrow(40, 20, 0.5, true)},
-                                  {{Count{280} * q, 24, p, q, Mixed{}}, narrow(40, 20, 0.5, true)}};
+  const std::vector<Trial> trials{
+      {{Count{280} * q, 24, p, q}, narrow(40, Offer::widest, 0.5, true)},
+      {{Count{280} * q, 24, p, q, Mixed{}}, narrow(40, Offer::widest, 0.5, true)}};
   const auto calm = solve_on_threads(*cpu::make_backend({}), cpu::make_linalg, trials);
   for (const Solved& solved : calm) ASSERT_LT(solved.outcome.residual, 16);
   for (const std::uint64_t seed : {1, 2}) {

@@ -124,8 +124,8 @@ std::vector<Range> Schedule::launches(Count rows, Count columns) const {
   const auto border = [&](Count launch) {
     return std::min(round_up(columns * launch / count, tile_columns), columns);
   };
-  std::vector<Range> parts;
-  for (Count launch = 0; launch < count; ++launch) parts.push_back({border(launch), border(launch + 1)});
+  std::vector<Range> parts(count);
+  for (Count launch = 0; launch < count; ++launch) parts[launch] = {border(launch), border(launch + 1)};
   return parts;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <sstream>
+#include <stdexcept>
 #include <vector>
 
 #include "backend/cpu/device.hpp"
@@ -164,6 +165,7 @@ class CpuLinalg final : public Linalg {
   }
 
   void factor_strip(const Strip& strip) override {
+    if (strip.width > Offer::widest) throw std::length_error{"a strip is too wide"};
     stream_.call([=] { cpu::factor_strip(strip); });
   }
 
