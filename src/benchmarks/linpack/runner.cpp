@@ -147,14 +147,16 @@ class Runner {
       bool time_left = false;
     };
     const Sweep& sweep = request_.sweep;
+    // Under a looser threshold, or none, the refinement would stop early and flatter the machine.
+    const double refined_to =
+        std::min(sweep.checks() ? sweep.threshold : HUGE_VAL, record::standard_threshold);
     const Stopwatch age;
     std::optional<std::vector<double>> first;
     for (bool more = true; more;) {
-      const Outcome outcome =
-          solver.solve({.check = sweep.checks(),
-                        .threshold = sweep.checks() ? sweep.threshold : record::standard_threshold,
-                        .profile = request_.profile,
-                        .on_progress = writer_ ? writer_->begin_solve() : nullptr});
+      const Outcome outcome = solver.solve({.check = sweep.checks(),
+                                            .threshold = refined_to,
+                                            .profile = request_.profile,
+                                            .on_progress = writer_ ? writer_->begin_solve() : nullptr});
       // After the solve, which should not start on a device that this has heated.
       if (!product_rate_) product_rate_ = solver.measure_product_rate(std::min(outcome.seconds / 2, 2.0));
 

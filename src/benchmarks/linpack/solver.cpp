@@ -55,9 +55,7 @@ Outcome Solver::solve(const SolveOptions& options) {
   mine.lu_seconds = clock.seconds();
   const char* const last_phase = problem.mixed ? "refining the solution" : "the back-solve";
   on_grid(last_phase, [&](System& system, const Rank& rank) {
-    // Under a looser threshold the refinement would stop early, and the score would flatter the machine.
-    const RefinementGoal goal{std::min(options.threshold, record::standard_threshold),
-                              [&] { world_.progress(last_phase); }};
+    const RefinementGoal goal{options.threshold, [&] { world_.progress(last_phase); }};
     rank.timed(Phase::back_solve, [&] { outcome.refinement = system.finish(goal); });
   });
   mine.seconds = clock.seconds();
