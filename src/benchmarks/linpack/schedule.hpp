@@ -42,10 +42,11 @@ struct Tuning {
 };
 
 /// A grid of one row fetches no rows from other ranks, so it has nothing to hide behind a split. The rest of
-/// the update hides the next panel, which takes far longer with pivoting.
+/// the update hides the next panel, which takes far longer with pivoting. A grid of one column sends no
+/// panels, and its long rows need the larger share.
 constexpr double default_split(const Problem& problem) {
   if (problem.p == 1) return 0;
-  return problem.mixed ? 0.3 : 0.12;
+  return problem.mixed || problem.q == 1 ? 0.3 : 0.12;
 }
 
 /// Matrix products work in tiles, so updates are cut into whole ones.
