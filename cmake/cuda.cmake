@@ -23,6 +23,20 @@ function(shakedown_make_nccl_link_stub file_variable)
   set(${file_variable} "${folder}/nccl.stub" PARENT_SCOPE)
 endfunction()
 
+# The newest instructions exist only in the targets for one GPU (sm_90a) or one family (sm_100f). The calling folder is
+# compiled for these in place of the plain ones. Its PTX stays plain, for later GPUs.
+function(shakedown_use_special_targets)
+  foreach(special IN LISTS ARGN)
+    string(REGEX MATCH "[0-9]+" plain ${special})
+    string(REGEX REPLACE "arch=compute_${plain},code=sm_${plain}( |$)" "arch=compute_${special},code=sm_${special} "
+      CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS}")
+    list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^${plain}$" "${plain}-real;${plain}-virtual")
+    list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^${plain}-real$" "${special}-real")
+  endforeach()
+  set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS}" PARENT_SCOPE)
+  set(CMAKE_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" PARENT_SCOPE)
+endfunction()
+
 set(from_nvidia "from NVIDIA's repository: apt-get install")
 find_program(SHAKEDOWN_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})

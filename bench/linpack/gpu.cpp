@@ -67,6 +67,8 @@ void compare_fp64(World& world, const Engine& engine, const std::vector<Count>& 
     }
   }
   show_ceiling(engine, DataType::float64, "On the warm card, DGEMM", 10);
+  std::cout << text("The solver's own DGEMM held for 10 s: {:.2f} TFLOP/s\n",
+                    solver_dgemm_rate(engine, 10) / 1e12);
 }
 
 /// The vendor's solver keeps an FP64 matrix too, so it runs at the first order alone, and on one matrix.

@@ -33,10 +33,11 @@ double vendor_rate(const Engine& engine, Count n, const std::function<double(dou
 }
 
 constexpr int gemm_order = 32768;
+constexpr int dgemm_depth = 2048;
 
 double dgemm_rate(const Engine& engine, double seconds) {
   constexpr int order = gemm_order;
-  constexpr int depth = 2048;
+  constexpr int depth = dgemm_depth;
   const Buffer<double> factors = random_values(engine, Count{2} * depth, order);
   const Buffer<double> c = random_values(engine, order, order);
   const gpu::Blas library{*engine.urgent.stream};
@@ -68,6 +69,12 @@ double narrow_gemm_rate(const Engine& engine, DataType type, double seconds) {
 double sustained_gemm_rate(const Engine& engine, DataType factors, double seconds) {
   return factors == DataType::float64 ? dgemm_rate(engine, seconds)
                                       : narrow_gemm_rate(engine, factors, seconds);
+}
+
+double solver_dgemm_rate(const Engine& engine, double seconds) {
+  constexpr Count rows = 2 * dgemm_depth + gemm_order;
+  const Buffer<double> values = random_values(engine, rows, gemm_order);
+  return time_products(engine.urgent, {values.data(), rows, gemm_order, gemm_order}, dgemm_depth, seconds);
 }
 
 double vendor_lu_rate(const Engine& engine, Count n) {

@@ -55,7 +55,6 @@ Tuning read_tuning(Settings& settings, const Problem& problem, const LinalgShape
   settings.take("widest_panel",
                 problem.mixed ? tuning.shapes.mixed.widest_panel : tuning.shapes.widest_panel);
   settings.take("widened_panel", tuning.shapes.widened_panel);
-  settings.take("launch_order", tuning.shapes.launch_order);
   settings.take("narrowest_panel", tuning.shapes.narrowest_panel);
   settings.take("widest_strip", tuning.shapes.widest_strip);
   settings.take("strip_rows", tuning.shapes.strip_rows);

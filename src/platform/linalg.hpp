@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -34,6 +35,12 @@ struct Offer {
   double values[widest];  // NOLINT(*-avoid-c-arrays): kernels index it. From that column on.
 };
 
+/// Where a recursion cuts what is larger than a `leaf`. A power of two of leaves fills whole tiles of a
+/// product, which an even half seldom does.
+constexpr Count first_of_two(Count size, Count leaf) {
+  return leaf * static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>((size - 1) / leaf)));
+}
+
 /// Row numbers in device memory; null stands for 0, 1, 2, ...
 using RowList = const Count*;
 
@@ -67,10 +74,6 @@ struct LinalgShapes {
   Count gathered_rows = 0;  ///< receiving up to so many rows of a strip beats a message for each column
   Count staging_bytes = 0;  ///< rows are exchanged in portions of this size
   Count ceiling_order = 0;  ///< a product with a square of this order runs at the device's full rate
-  /// Tiles of a product that start together read their factors together, and so from the cache. Other kernels
-  /// put them out of step for the rest of a launch. So an update takes one for about so many columns, if not
-  /// 0.
-  Count launch_order = 0;
   /// Whether panels and row exchanges run beside the update, or in turn with it.
   bool overlaps = true;
   Count gathered_columns = 64;  ///< so many columns of whole strips go in one message

@@ -14,6 +14,9 @@ if(SHAKEDOWN_GPUS_WITH_BLAS)
   list(GET SHAKEDOWN_GPUS_WITH_BLAS 0 gpu)
   shakedown_test(linpack_gpu SOURCES gpu_program_test.cpp gpu_solver_test.cpp gpu_strip_test.cpp
     USES shakedown_linpack_reference shakedown_gpu_linalg shakedown_test_support LABELS gpu)
+  if(gpu STREQUAL "cuda")
+    target_sources(shakedown_linpack_gpu_test PRIVATE gpu_hopper_test.cpp)
+  endif()
   shakedown_test(linpack_gpu_grid SOURCES gpu_grid_test.cpp
     USES shakedown_linpack_reference shakedown_gpu_linalg shakedown_test_support LABELS gpu)
   add_dependencies(shakedown_linpack_test shakedown-linpack-${gpu})

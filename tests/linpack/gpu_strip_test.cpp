@@ -2,12 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "backend/cpu/linalg/blas.hpp"
 #include "backend/gpu/backend.hpp"
 #include "backend/gpu/linalg/linalg.hpp"
 #include "benchmarks/linpack/grid.hpp"
+#include "linpack/mirror.hpp"
 #include "support/skip.hpp"
 
 namespace shakedown::linpack::test {
@@ -17,6 +19,7 @@ struct Shape {
   Count rows;
   Count width;
   int pieces;
+  bool runs_out = false;  ///< no more rows are live than there are columns
 };
 
 /// A strip's arrays on the host.
@@ -29,6 +32,10 @@ struct HostStrip {
     std::mt19937_64 random{static_cast<std::uint64_t>(shape.rows)};
     for (double& value : values) value = std::uniform_real_distribution{-1.0, 1.0}(random);
     for (std::uint8_t& flag : live) flag = random() % 10 == 0 ? 0 : 1;
+    if (!shape.runs_out) return;
+    std::ranges::fill(live, 0);
+    std::fill_n(live.begin(), shape.width, 1);
+    std::ranges::shuffle(live, random);
   }
 
   std::vector<double> values;
@@ -73,24 +80,6 @@ Strip piece_of(int piece, const Shape& shape, auto& values, auto& live, auto& pi
           {upper.data(), shape.width, shape.width, shape.width}};
 }
 
-/// A device copy of a vector, written back by fetch().
-template <class T>
-class Mirror : public Buffer<T> {
- public:
-  Mirror(Device& device, Stream& stream, std::vector<T>& host)
-      : Buffer<T>{device, std::ssize(host)}, stream_{stream}, host_{host} {
-    stream.copy(this->data(), host.data(), this->bytes());
-  }
-  void fetch() {
-    stream_.copy(host_.data(), this->data(), this->bytes());
-    stream_.synchronize();
-  }
-
- private:
-  Stream& stream_;
-  std::vector<T>& host_;
-};
-
 /// `offers` has room for two of each piece.
 void step_through(const Shape& shape, Offer* offers, const auto& step_piece) {
   for (Count column = 0; column <= shape.width; ++column) {
@@ -120,7 +109,10 @@ TEST(GpuStrip, MatchesPlainElimination) {
   const Lane lane{*device, Priority::urgent, gpu::make_linalg};
   const LinalgShapes shapes = lane.linalg->shapes();
   const Count widest = shapes.widest_strip;
-  std::vector<Shape> tried{{2 * widest, widest, 1}, {5000, 7, 1}, {5000, Offer::widest, 3}, {1001, 1, 5}};
+  std::vector<Shape> tried{{2 * widest, widest, 1},      {5000, 7, 1},
+                           {5000, Offer::widest, 3},     {1001, 1, 5},
+                           {shapes.strip_rows, 3, 1},    {9000, widest, 1, true},
+                           {300, Offer::widest, 4, true}};
   // Halving reaches each number of rows that a thread may hold, with whole and with ragged widths.
   for (Count rows = shapes.strip_rows - 1, width = 9; rows > 5000; rows = rows / 2 - 7, width += 11)
     tried.push_back({rows, std::min(width, widest), 1});

@@ -36,7 +36,6 @@ TEST_P(EveryGrid, SolvesWithAnyPanelWidthAndStripMethod) {
   trials.push_back({problem(900, 24), [](Tuning& tuning) {
                       narrow(64, 8, 0.3, true)(tuning);
                       tuning.shapes.widened_panel = 128;
-                      tuning.shapes.launch_order = 100;
                       tuning.shapes.narrowest_panel = 8;
                       tuning.remaining_per_width = 1;
                     }});

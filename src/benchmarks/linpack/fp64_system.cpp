@@ -65,10 +65,7 @@ class Fp64System final : public System {
     });
     const Count top = work_.rows.local(panel_.step.columns).size();
     rank_.profile.time(phase, *lane.stream, [&] {
-      const MatrixView rest = remaining.rows_from(top);
-      for (const Range part : work_.schedule.launches(rest.rows, rest.columns))
-        lane.linalg->subtract_product(rest.columns_in(part), panel_.lower.rows_from(top),
-                                      u12.columns_in(part));
+      lane.linalg->subtract_product(remaining.rows_from(top), panel_.lower.rows_from(top), u12);
     });
   }
 

@@ -51,7 +51,7 @@ class PanelFactoring {
 
   void factor(Range columns) {
     if (columns.size() <= leaf_width_) return factor_leaf(columns);
-    const Count middle = columns.begin + round_up(columns.size() / 2, leaf_width_);
+    const Count middle = columns.begin + first_of_two(columns.size(), leaf_width_);
     const Range left{columns.begin, middle};
     const Range right{middle, columns.end};
     factor(left);

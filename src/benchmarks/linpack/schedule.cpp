@@ -116,19 +116,6 @@ bool Schedule::has_whole_strips(Count stride) const {
   return rows <= tuning_.shapes.strip_rows && rows - stride <= tuning_.shapes.gathered_rows;
 }
 
-std::vector<Range> Schedule::launches(Count rows, Count columns) const {
-  const Count order = tuning_.shapes.launch_order;
-  // Tiles in step also end together, which keeps each column of a stepped strip waiting for longer.
-  if (order == 0 || rows < order || !has_whole_strips(panel_stride(0))) return {{0, columns}};
-  const Count count = std::max<Count>(1, columns / order);
-  const auto border = [&](Count launch) {
-    return std::min(round_up(columns * launch / count, tile_columns), columns);
-  };
-  std::vector<Range> parts(count);
-  for (Count launch = 0; launch < count; ++launch) parts[launch] = {border(launch), border(launch + 1)};
-  return parts;
-}
-
 Count Schedule::staged_columns() const {
   const Count fitting = tuning_.shapes.staging_bytes / Count{sizeof(double)} / widest();
   return std::clamp<Count>(round_down(fitting, 16), 16, padded(column_axis(0).local(problem_.n + 1)));

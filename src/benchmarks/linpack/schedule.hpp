@@ -88,8 +88,6 @@ class Schedule {
   [[nodiscard]] Count panel_stride(Count first) const;
   /// Whether the ranks of a grid column each eliminate all rows of a panel with this stride.
   [[nodiscard]] bool has_whole_strips(Count stride) const;
-  /// The columns of each launch of an FP64 update of this size.
-  [[nodiscard]] std::vector<Range> launches(Count rows, Count columns) const;
   /// How many columns of a row exchange go in one portion.
   [[nodiscard]] Count staged_columns() const;
 

@@ -1,8 +1,11 @@
-set(cuda_blas CUDA::cublas CUDA::cublasLt)
-set(cuda_tuning frugal_gemm_cuda.cpp)
-set(hip_blas shakedown::rocblas)
-shakedown_library(${gpu}_linalg
-  SOURCES blas.cpp generate.cu invert.cu linalg.cpp matrix_kernels.cu stepped_strip.cu substitute.cu whole_strip.cu
-    ${${gpu}_tuning}
-  USES shakedown_${gpu} ${${gpu}_blas})
+set(sources blas.cpp generate.cu invert.cu linalg.cpp matrix_kernels.cu stepped_strip.cu substitute.cu
+  tuned_fp64_${gpu}.cpp whole_strip.cu)
+if(gpu STREQUAL "cuda")
+  shakedown_use_special_targets(90a)
+  list(APPEND sources hopper/gemm.cu hopper/tensor_map.cpp hopper/trsm.cu)
+  set(blas CUDA::cublas CUDA::cublasLt)
+else()
+  set(blas shakedown::rocblas)
+endif()
+shakedown_library(${gpu}_linalg SOURCES ${sources} USES shakedown_${gpu} ${blas})
 shakedown_kernels(shakedown_${gpu}_linalg ${gpu})

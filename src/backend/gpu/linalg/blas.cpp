@@ -48,9 +48,9 @@ void Blas::subtract_product(MatrixView c, MatrixView a, MatrixView b) const {
     c = c.transposed();
     a = std::exchange(b, a.transposed()).transposed();  // (a b)' = b' a'
   }
-  check(blas::frugal_gemm(handle(), form_of(a), form_of(b), dimension(c.rows), dimension(c.columns),
-                          dimension(a.columns), -1.0, a.data, dimension(a.stride), b.data,
-                          dimension(b.stride), 1.0, c.data, dimension(c.stride)));
+  check(blas::gemm(handle(), form_of(a), form_of(b), dimension(c.rows), dimension(c.columns),
+                   dimension(a.columns), -1.0, a.data, dimension(a.stride), b.data, dimension(b.stride), 1.0,
+                   c.data, dimension(c.stride)));
 }
 
 void Blas::multiply(const Product& product, int units) const {

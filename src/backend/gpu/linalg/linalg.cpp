@@ -9,6 +9,7 @@
 #include "backend/gpu/linalg/matrix_kernels.hpp"
 #include "backend/gpu/linalg/stepped_strip.hpp"
 #include "backend/gpu/linalg/substitute.hpp"
+#include "backend/gpu/linalg/tuned_fp64.hpp"
 #include "backend/gpu/linalg/whole_strip.hpp"
 #include "backend/gpu/stream.hpp"
 
@@ -21,6 +22,7 @@ class GpuLinalg final : public Linalg {
       : properties_{device.properties()},
         stream_{stream},
         blas_{stream},
+        tuned_{make_tuned_fp64(device, stream)},
         whole_{device, stream},
         stepped_{device, stream} {}
 
@@ -35,7 +37,6 @@ class GpuLinalg final : public Linalg {
             .gathered_rows = 140'000,
             .staging_bytes = 64 * mebibyte,
             .ceiling_order = 16384,
-            .launch_order = 8192,
             .mixed = {.updates = blas::fastest_half(properties_),
                       .widest_panel = 6144,
                       .inverted_order = inverted_order,
@@ -60,7 +61,7 @@ class GpuLinalg final : public Linalg {
     const auto is_run = [](MatrixView vector) { return vector.order == Order::by_columns; };
     if (c.columns == 1 && is_run(c) && is_run(b) && a.order == Order::by_rows) {
       gpu::add_vector_product(c.data, -1, a, b.data, select(stream_));
-    } else {
+    } else if (!tuned_ || !tuned_->subtract_product(c, a, b)) {
       blas_.subtract_product(c, a, b);
     }
   }
@@ -68,12 +69,12 @@ class GpuLinalg final : public Linalg {
   // By halves, so that all but the small triangles on the diagonal is matrix products.
   void solve_unit_lower(MatrixView l, MatrixView b) override {
     constexpr Count small = 64;
-    if (b.empty()) return;
+    if (b.empty() || (tuned_ && tuned_->solve_unit_lower(l, b))) return;
     if (b.rows <= small) {
       substitute(l, b, select(stream_));
       return;
     }
-    const Range first{0, round_up(b.rows / 2, small)};
+    const Range first{0, first_of_two(b.rows, small)};
     const Range second{first.end, b.rows};
     solve_unit_lower(l.block(first, first), b.rows_in(first));
     subtract_product(b.rows_in(second), l.block(second, first), b.rows_in(first));
@@ -114,6 +115,7 @@ class GpuLinalg final : public Linalg {
   const Properties& properties_;
   Stream& stream_;
   Blas blas_;
+  std::unique_ptr<TunedFp64> tuned_;
   WholeStrip whole_;
   SteppedStrip stepped_;
 };

@@ -43,10 +43,6 @@ inline Status gemm(Handle handle, Form form_a, Form form_b, int m, int n, int k,
   return cublasDgemm(handle, form_a, form_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c, ldc);
 }
 
-/// As gemm, for a GPU that is held at its power limit.
-Status frugal_gemm(Handle handle, Form form_a, Form form_b, int m, int n, int k, double alpha,
-                   const double* a, int lda, const double* b, int ldb, double beta, double* c, int ldc);
-
 inline cudaDataType type_of(DataType type) {
   if (type == DataType::float64) return CUDA_R_64F;
   if (type == DataType::float16) return CUDA_R_16F;

@@ -42,9 +42,6 @@ inline Status gemm(Handle handle, Form form_a, Form form_b, int m, int n, int k,
   return rocblas_dgemm(handle, form_a, form_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c, ldc);
 }
 
-/// rocBLAS's own choice of kernel, since no other has been measured.
-inline Status frugal_gemm(auto... arguments) { return gemm(arguments...); }
-
 inline rocblas_datatype type_of(DataType type) {
   if (type == DataType::float64) return rocblas_datatype_f64_r;
   if (type == DataType::float16) return rocblas_datatype_f16_r;
