@@ -97,7 +97,7 @@ TEST_F(GpuHopper, SolvesExactlyInAnyShape) {
   for (const auto [rows, columns] : shapes) {
     Framed l{rows, rows, Order::by_rows, random_};
     for (Count row = 0; row < rows; ++row) std::fill_n(l.view().at(row, row), rows - row, NAN);
-    Framed x{rows, columns, Order::by_rows, random_};
+    const Framed x{rows, columns, Order::by_rows, random_};
     Framed b = x;
     cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, dimension(rows),
                 dimension(columns), 1, l.view().data, l.stride(), b.view().data, b.stride());

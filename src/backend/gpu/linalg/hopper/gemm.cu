@@ -27,7 +27,6 @@ constexpr unsigned mmas_across = warp_columns / 8;
 
 constexpr unsigned step_depth = 16;
 constexpr unsigned stages = 5;
-constexpr unsigned steps_ahead = 3;  // so a fetch seldom waits for its stage
 
 /// The factors of one step. The boxes are a little wider than the tile, which spreads a column over the
 /// banks.
@@ -113,18 +112,85 @@ class WarpTile {
   double b_[2][4]{};
 };
 
+__device__ inline unsigned in_cluster() { return blockIdx.x % cluster_blocks; }
+
+/// Brings the factors of a tile into the ring, step by step.
+template <Order OrderOfA>
+struct Feed {
+  /// All warps call. They take turns, and the other warp of the same scheduler meanwhile keeps the matrix
+  /// unit busy.
+  __device__ void fetch(unsigned step) const {
+    if (step >= steps || step % warps != warp) return;
+    Stage<OrderOfA>& stage = shared.ring[step % stages];
+    Barrier& filled = shared.filled[step % stages];
+    shared.emptied[step % stages].wait(step / stages - 1);
+    if (!is_elected()) return;
+    const auto k = static_cast<int>(step * step_depth);
+    const auto my_half = static_cast<int>(in_cluster() * step_depth / cluster_blocks);
+    filled.arrive_and_expect(sizeof stage);
+    load_box(stage.a, a, OrderOfA == Order::by_rows ? row : k, OrderOfA == Order::by_rows ? k : row, filled,
+             CachePolicy::evict_last());
+    load_box_for_pair(stage.b[my_half], b, k + my_half, column, filled);
+  }
+
+  /// Each warp calls, once it has read the stage.
+  __device__ void release(unsigned stage) const {
+    if (!is_elected()) return;
+    for (unsigned block = 0; block < cluster_blocks; ++block) shared.emptied[stage].arrive_in(block);
+  }
+
+  Shared<OrderOfA>& shared;
+  const CUtensorMap& a;
+  const CUtensorMap& b;
+  int row;
+  int column;
+  unsigned steps;
+  unsigned warp;
+};
+
+/// Each fragment is loaded while the MMAs before it run, and all else is spread between them. After the last
+/// step, fragments are loaded that nothing uses.
+template <Order OrderOfA>
+__device__ void multiply_all(WarpTile<OrderOfA>& tile, const Feed<OrderOfA>& feed) {
+  constexpr unsigned steps_ahead = stages - 2;  // so a fetch seldom waits for its stage
+  const Shared<OrderOfA>& shared = feed.shared;
+#pragma unroll 1
+  for (unsigned step = 0; step < steps_ahead; ++step) feed.fetch(step);
+  shared.filled[0].wait(0);
+  tile.load_b(shared.ring[0], 0);
+  for (unsigned down = 0; down < mmas_down; ++down) tile.load_a(shared.ring[0], down);
+
+#pragma unroll 1
+  for (unsigned step = 0, now = 0; step < feed.steps; ++step) {
+    const unsigned next = now + 1 == stages ? 0 : now + 1;
+#pragma unroll
+    for (unsigned across = 0; across + 1 < mmas_across; ++across) {
+      tile.load_b(shared.ring[now], across + 1);
+      for (unsigned down = 0; down < mmas_down; ++down) tile.multiply(down, across);
+      if (across == 2) feed.fetch(step + steps_ahead);
+      if (across == 8 && step + 1 < feed.steps) shared.filled[next].wait((step + 1) / stages);
+    }
+    feed.release(now);
+    tile.load_b(shared.ring[next], 0);
+#pragma unroll
+    for (unsigned down = 0; down < mmas_down; ++down) {
+      tile.multiply(down, mmas_across - 1);
+      tile.load_a(shared.ring[next], down);
+    }
+    now = next;
+  }
+}
+
 /// Blocks start in the order x, y, z: down a band of rows, across the matrix, and then in the next band.
 template <Order OrderOfA>
 __global__ void __launch_bounds__(threads, 1)
     gemm_kernel(MatrixView c, SHAKEDOWN_TENSOR_MAP a, SHAKEDOWN_TENSOR_MAP b, unsigned steps) {
   if constexpr (is_target) {
-    extern __shared__ __align__(128) std::byte memory[];
-    auto& shared = reinterpret_cast<Shared<OrderOfA>&>(memory);
+    auto& shared = shared_memory<Shared<OrderOfA>>();
     const unsigned warp = uniform(threadIdx.x / 32);
-    const unsigned in_cluster = blockIdx.x % cluster_blocks;
     const auto row = static_cast<int>((blockIdx.z * gridDim.x + blockIdx.x) * tile_rows);
     const auto column = static_cast<int>(blockIdx.y * tile_columns);
-    if (row - in_cluster * tile_rows >= c.rows) return;
+    if (row - in_cluster() * tile_rows >= c.rows) return;
 
     if (threadIdx.x < stages) {
       shared.filled[threadIdx.x].init(1);
@@ -133,51 +199,8 @@ __global__ void __launch_bounds__(threads, 1)
     arrive_at_cluster();
     wait_for_cluster();
 
-    // The warps take turns, and the other warp of the same scheduler meanwhile keeps the matrix unit busy.
-    const auto fetch = [&](unsigned step) {
-      if (step >= steps || step % warps != warp) return;
-      Stage<OrderOfA>& stage = shared.ring[step % stages];
-      Barrier& filled = shared.filled[step % stages];
-      shared.emptied[step % stages].wait(step / stages - 1);
-      if (!is_elected()) return;
-      const auto k = static_cast<int>(step * step_depth);
-      const auto my_half = static_cast<int>(in_cluster * step_depth / cluster_blocks);
-      filled.arrive_and_expect(sizeof stage);
-      load_box(stage.a, a, OrderOfA == Order::by_rows ? row : k, OrderOfA == Order::by_rows ? k : row, filled,
-               CachePolicy::evict_last());
-      load_box_for_pair(stage.b[my_half], b, k + my_half, column, filled);
-    };
-
-#pragma unroll 1
-    for (unsigned step = 0; step < steps_ahead; ++step) fetch(step);
     WarpTile<OrderOfA> tile{warp};
-    shared.filled[0].wait(0);
-    tile.load_b(shared.ring[0], 0);
-    for (unsigned down = 0; down < mmas_down; ++down) tile.load_a(shared.ring[0], down);
-
-    // Each fragment is loaded while the MMAs before it run, and all else is spread between them. After the
-    // last step, fragments are loaded that nothing uses.
-#pragma unroll 1
-    for (unsigned step = 0, now = 0; step < steps; ++step) {
-      const unsigned next = now + 1 == stages ? 0 : now + 1;
-#pragma unroll
-      for (unsigned across = 0; across + 1 < mmas_across; ++across) {
-        tile.load_b(shared.ring[now], across + 1);
-        for (unsigned down = 0; down < mmas_down; ++down) tile.multiply(down, across);
-        if (across == 2) fetch(step + steps_ahead);
-        if (across == 8 && step + 1 < steps) shared.filled[next].wait((step + 1) / stages);
-      }
-      if (is_elected()) {
-        for (unsigned block = 0; block < cluster_blocks; ++block) shared.emptied[now].arrive_in(block);
-      }
-      tile.load_b(shared.ring[next], 0);
-#pragma unroll
-      for (unsigned down = 0; down < mmas_down; ++down) {
-        tile.multiply(down, mmas_across - 1);
-        tile.load_a(shared.ring[next], down);
-      }
-      now = next;
-    }
+    multiply_all(tile, Feed<OrderOfA>{shared, a, b, row, column, steps, warp});
 
     arrive_at_cluster();  // the other block must not end while this one still arrives at its barriers
     __syncthreads();

@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 
+#include <cstddef>
 #include <cstdint>
 
 namespace shakedown::gpu::hopper {
@@ -18,6 +19,14 @@ inline constexpr bool is_target = false;
 
 __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+/// The block's dynamic shared memory, aligned as the TMA needs it.
+template <class T>
+__device__ T& shared_memory() {
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): each block has its own
+  extern __shared__ __align__(128) std::byte memory[];
+  return reinterpret_cast<T&>(memory);
 }
 
 /// All lanes call. The compiler then knows that they have the same value, and keeps it in a uniform register.
@@ -131,11 +140,10 @@ __device__ inline void load_box(void* to, const CUtensorMap& map, int row, int c
 /// As load_box, to the same place in both blocks of a cluster.
 __device__ inline void load_box_for_pair(void* to, const CUtensorMap& map, int row, int column,
                                          Barrier& arrived) {
-  constexpr std::uint16_t both_blocks = 0b11;
   asm volatile(
       "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
       "[%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(to)),
-      "l"(&map), "r"(column), "r"(row), "r"(arrived.address()), "h"(both_blocks)
+      "l"(&map), "r"(column), "r"(row), "r"(arrived.address()), "h"(std::uint16_t{0b11})
       : "memory");
 }
 

@@ -131,8 +131,7 @@ class Band {
 
 __global__ void __launch_bounds__(32 * warps, 3) trsm_kernel(SHAKEDOWN_TENSOR_MAP l, MatrixView b) {
   if constexpr (is_target) {
-    extern __shared__ __align__(128) std::byte memory[];
-    auto& shared = reinterpret_cast<Shared&>(memory);
+    auto& shared = shared_memory<Shared>();
     const auto fetch = [&](unsigned turn, int row, int column) {
       if (threadIdx.x != 0 || row >= b.rows) return;
       shared.filled[turn % 2].arrive_and_expect(sizeof(Square));
