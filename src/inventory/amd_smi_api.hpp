@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdint>
 
-#include "inventory/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace shakedown::inventory::amd_smi {
 

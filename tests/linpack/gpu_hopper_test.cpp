@@ -43,6 +43,17 @@ struct Framed {
   MatrixView frame;
 };
 
+/// All values of `c`, with its frame, after c -= a b.
+std::vector<double> less_product(Framed c, Framed& a, Framed& b) {
+  const auto form = [&](const Framed& factor) {
+    return factor.frame.order == c.frame.order ? CblasNoTrans : CblasTrans;
+  };
+  cblas_dgemm(c.frame.order == Order::by_rows ? CblasRowMajor : CblasColMajor, form(a), form(b),
+              dimension(c.frame.rows), dimension(c.frame.columns), dimension(a.frame.columns), -1,
+              a.view().data, a.stride(), b.view().data, b.stride(), 1, c.view().data, c.stride());
+  return c.values;
+}
+
 class GpuHopper : public testing::Test {
  protected:
   void SetUp() override {
@@ -51,7 +62,7 @@ class GpuHopper : public testing::Test {
     if (device().properties().major != 9) GTEST_SKIP() << "the GPU is no Hopper";
     stream_ = device_->make_stream(Priority::urgent);
     tuned_ = gpu::make_tuned_fp64(device(), *stream_);
-    ASSERT_NE(tuned_, nullptr) << "the build has no code for sm_90";
+    ASSERT_NE(tuned_, nullptr) << "the build has no code for sm_90a";
   }
 
   gpu::GpuDevice& device() { return dynamic_cast<gpu::GpuDevice&>(*device_); }
@@ -74,17 +85,14 @@ TEST_F(GpuHopper, MultipliesExactlyInAnyShape) {
       Framed c{rows, columns, Order::by_rows, random_};
       Framed a{rows, depth, order, random_};
       Framed b{depth, columns, Order::by_rows, random_};
-      Framed expected = c;
-      cblas_dgemm(CblasRowMajor, order == Order::by_rows ? CblasNoTrans : CblasTrans, CblasNoTrans,
-                  dimension(rows), dimension(columns), dimension(depth), -1, a.view().data, a.stride(),
-                  b.view().data, b.stride(), 1, expected.view().data, c.stride());
+      const std::vector<double> expected = less_product(c, a, b);
 
       Mirror sums{*device_, *stream_, c.values};
       const Mirror left{*device_, *stream_, a.values};
       const Mirror right{*device_, *stream_, b.values};
       gemm.subtract_product(c.in(sums.data()), a.in(left.data()), b.in(right.data()), gpu::select(*stream_));
       sums.fetch();
-      ASSERT_TRUE(c.values == expected.values)
+      ASSERT_TRUE(c.values == expected)
           << rows << " x " << columns << " x " << depth << ", a by rows: " << (order == Order::by_rows);
     }
   }
@@ -110,25 +118,50 @@ TEST_F(GpuHopper, SolvesExactlyInAnyShape) {
   }
 }
 
-TEST_F(GpuHopper, TakesAnUpdateAndLeavesWhatItCannotAddress) {
+TEST_F(GpuHopper, TakesAnUpdateInEitherOrder) {
+  constexpr Count rows = 4608;
+  constexpr Count columns = 3840;
+  constexpr Count depth = 256;
+  for (const Order order : {Order::by_rows, Order::by_columns}) {
+    Framed c{rows, columns, order, random_};
+    Framed a{rows, depth, Order::by_columns, random_};
+    Framed b{depth, columns, Order::by_rows, random_};
+    const std::vector<double> expected = less_product(c, a, b);
+
+    Mirror sums{*device_, *stream_, c.values};
+    const Mirror left{*device_, *stream_, a.values};
+    const Mirror right{*device_, *stream_, b.values};
+    ASSERT_TRUE(tuned_->subtract_product(c.in(sums.data()), a.in(left.data()), b.in(right.data())));
+    sums.fetch();
+    EXPECT_TRUE(c.values == expected) << "c by rows: " << (order == Order::by_rows);
+  }
+}
+
+TEST_F(GpuHopper, LeavesWhatItCannotAddress) {
   constexpr Count order = 6144;
   constexpr Count depth = 512;
-  const Buffer<double> values{*device_, (order + 2 * depth + 1) * order};
-  stream_->fill(values.data(), std::byte{0}, values.bytes());
-  const MatrixView all{values.data(), order + 2 * depth, order, order};
-  const MatrixView a = all.rows_in({0, depth}).transposed();
-  const MatrixView b = all.rows_in({depth, 2 * depth});
-  const MatrixView c = all.rows_from(2 * depth);
-  EXPECT_TRUE(tuned_->subtract_product(c, a, b));
-  EXPECT_TRUE(tuned_->subtract_product(c.transposed(), a, b));
-  EXPECT_FALSE(tuned_->subtract_product(c, a, {b.data, depth, order, depth, Order::by_columns}));
-  EXPECT_FALSE(tuned_->subtract_product(c.rows_from(1), a.rows_from(1), b));
-  for (const Range columns : {Range{1, order - 1}, Range{0, order - 1}})
-    EXPECT_FALSE(tuned_->subtract_product(c.columns_in(columns), a, b.columns_in(columns)));
+  const Buffer<double> values{*device_, 2};  // never read
+  const MatrixView c{values.data(), order, order, order};
+  const MatrixView b = c.rows_in({0, depth});
+  const MatrixView a = b.transposed();
+  const MatrixView l = c.block({0, depth}, {0, depth});
+  const gpu::hopper::Gemm gemm{device().properties()};
+  ASSERT_TRUE(gemm.suits(c, a, b));
+  ASSERT_TRUE(gpu::hopper::Trsm::suits(l));
 
-  EXPECT_TRUE(tuned_->solve_unit_lower(c.block({0, 64}, {0, 64}), b.rows_in({0, 64})));
-  EXPECT_FALSE(tuned_->solve_unit_lower(c.block({1, 65}, {1, 65}), b.rows_in({0, 64})));
-  stream_->synchronize();
+  EXPECT_FALSE(gemm.suits(c, a, {b.data, depth, order, depth, Order::by_columns}));
+  EXPECT_FALSE(gemm.suits(c.columns_in({0, order - 1}), a, b.columns_in({0, order - 1})));
+  for (const auto& [offset, padding] : {std::pair{1, 0}, {0, 1}}) {
+    const auto odd = [&](MatrixView view) {
+      view.data += offset;
+      view.stride += padding;
+      return view;
+    };
+    EXPECT_FALSE(tuned_->subtract_product(odd(c), a, b));
+    EXPECT_FALSE(tuned_->subtract_product(c, odd(a), b));
+    EXPECT_FALSE(tuned_->subtract_product(c, a, odd(b)));
+    EXPECT_FALSE(tuned_->solve_unit_lower(odd(l), b));
+  }
 }
 
 }  // namespace

@@ -3,7 +3,7 @@ set(sources blas.cpp generate.cu invert.cu linalg.cpp matrix_kernels.cu stepped_
 if(gpu STREQUAL "cuda")
   shakedown_use_special_targets(90a)
   list(APPEND sources hopper/gemm.cu hopper/tensor_map.cpp hopper/trsm.cu)
-  set(blas CUDA::cublas CUDA::cublasLt)
+  set(blas CUDA::cublas)
 else()
   set(blas shakedown::rocblas)
 endif()

@@ -43,7 +43,9 @@ class GpuLinalg final : public Linalg {
                       .staged_columns = 16384}};
   }
 
-  [[nodiscard]] std::string library() const override { return blas_.library(); }
+  [[nodiscard]] std::string library() const override {
+    return blas_.library() + (tuned_ ? " and Shakedown's FP64 kernels" : "");
+  }
 
   void generate(const HplMatrix& matrix, MatrixView share) override {
     gpu::generate(matrix, share, select(stream_));
@@ -66,7 +68,7 @@ class GpuLinalg final : public Linalg {
     }
   }
 
-  // By halves, so that all but the small triangles on the diagonal is matrix products.
+  // In two parts, so that all but the small triangles on the diagonal is matrix products.
   void solve_unit_lower(MatrixView l, MatrixView b) override {
     constexpr Count small = 64;
     if (b.empty() || (tuned_ && tuned_->solve_unit_lower(l, b))) return;

@@ -112,7 +112,7 @@ class WarpTile {
   double b_[2][4]{};
 };
 
-__device__ inline unsigned in_cluster() { return blockIdx.x % cluster_blocks; }
+[[maybe_unused]] __device__ unsigned in_cluster() { return blockIdx.x % cluster_blocks; }
 
 /// Brings the factors of a tile into the ring, step by step.
 template <Order OrderOfA>
@@ -133,8 +133,12 @@ struct Feed {
     load_box_for_pair(stage.b[my_half], b, k + my_half, column, filled);
   }
 
-  /// Each warp calls, once it has read the stage.
-  __device__ void release(unsigned stage) const {
+  /// Each warp calls, once it has read the step's stage. Nobody would wait for the last arrivals, and the
+  /// other block could end before they reach it.
+  __device__ void release(unsigned step, unsigned stage) const {
+    if (step + stages >= steps) return;
+    fence_for_bulk();
+    __syncwarp();
     if (!is_elected()) return;
     for (unsigned block = 0; block < cluster_blocks; ++block) shared.emptied[stage].arrive_in(block);
   }
@@ -170,7 +174,7 @@ __device__ void multiply_all(WarpTile<OrderOfA>& tile, const Feed<OrderOfA>& fee
       if (across == 2) feed.fetch(step + steps_ahead);
       if (across == 8 && step + 1 < feed.steps) shared.filled[next].wait((step + 1) / stages);
     }
-    feed.release(now);
+    feed.release(step, now);
     tile.load_b(shared.ring[next], 0);
 #pragma unroll
     for (unsigned down = 0; down < mmas_down; ++down) {
@@ -202,7 +206,7 @@ __global__ void __launch_bounds__(threads, 1)
     WarpTile<OrderOfA> tile{warp};
     multiply_all(tile, Feed<OrderOfA>{shared, a, b, row, column, steps, warp});
 
-    arrive_at_cluster();  // the other block must not end while this one still arrives at its barriers
+    arrive_at_cluster();  // a block must not end while its loads are on their way to the other
     __syncthreads();
     tile.add_to({c.data + row * c.stride + column, c.rows - row, c.columns - column, c.stride}, shared);
     wait_for_cluster();

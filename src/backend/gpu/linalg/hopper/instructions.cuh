@@ -151,7 +151,7 @@ __device__ inline void prefetch_to_l2(const double* value) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
 }
 
-/// Makes this thread's stores to shared memory visible to the bulk operations that follow.
+/// Orders this thread's loads and stores of shared memory before the bulk operations that follow.
 __device__ inline void fence_for_bulk() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 /// Starts to add whole, aligned pairs of values in shared memory to those in global memory. The L2 cache does

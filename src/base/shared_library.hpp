@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 
-namespace shakedown::inventory {
+namespace shakedown {
 
 /// A C function of a vendor's library. It returns a status, which is 0 for success.
 template <class... Parameters>
@@ -42,4 +42,4 @@ class SharedLibrary {
   std::unique_ptr<void, Close> handle_;
 };
 
-}  // namespace shakedown::inventory
+}  // namespace shakedown
