@@ -141,6 +141,7 @@ __global__ void __launch_bounds__(32 * warps, 3) trsm_kernel(SHAKEDOWN_TENSOR_MA
     if (threadIdx.x == 0) {
       for (Barrier& filled : shared.filled) filled.init(1);
     }
+    __syncthreads();
     fetch(0, 0, 0);
 
     const Cursor top{b, (Count{blockIdx.x} * warps + threadIdx.x / 32) * warp_columns};
