@@ -95,11 +95,11 @@ class Player {
     const auto time_stratum = [&](Count stratum) {
       const Range columns{n * stratum / strata, n * (stratum + 1) / strata};
       const std::span<const Step> window = window_near(columns.begin + columns.size() / 2);
+      play(window);  // times a panel, and loads the kernels, each of which would wait for the running update
       const std::vector<double> updated = play(window);
       return (updated[timed_steps] - updated[0]) * work_in(columns) /
              work_in({window[1].columns.begin, window[timed_steps].columns.end});
     };
-    time_stratum(strata - 1);  // loads the kernels, and times a panel
     double seconds = 0;
     for (Count stratum = strata - 1; stratum >= 0; --stratum) seconds += time_stratum(stratum);
     return seconds;
