@@ -10,6 +10,7 @@
 #include "benchmarks/linpack/burn_in.hpp"
 #include "benchmarks/linpack/row_plan.hpp"
 #include "benchmarks/linpack/sizing.hpp"
+#include "benchmarks/linpack/system.hpp"
 #include "benchmarks/linpack/upper_room.hpp"
 #include "benchmarks/linpack/workspace.hpp"
 
@@ -203,6 +204,29 @@ TEST_F(Layout, PanelsWidenWithoutMoreMemory) {
     const Problem problem{70'000 + up_to(130'000), 512};
     ASSERT_GT(Schedule(problem, {large_gpu}).widest(), large_gpu.widest_panel);
     ASSERT_LE(bytes_per_rank(problem, large_gpu), bytes_per_rank(problem, unwidened) + mebibyte) << problem.n;
+  }
+}
+
+TEST_F(Layout, AnEndingHasTheLastPanelsAndNeedsNoMoreMemory) {
+  const auto widths_from_the_last = [](const Schedule& schedule) {
+    std::vector<Count> widths;
+    for (const Step& step : schedule.steps()) widths.push_back(step.columns.size());
+    std::ranges::reverse(widths);
+    return widths;
+  };
+  for (int round = 0; round < 300; ++round) {
+    const GridShape grid = squarest_grid(1 << (up_to(5) - 1));
+    Problem problem{up_to(round % 3 == 0 ? 2000 : 300'000), 32 * up_to(64), grid.p, grid.q};
+    if (round % 2 == 0) problem.mixed = Mixed{};
+    SCOPED_TRACE(text("{} {} {}x{}", problem.n, problem.nb, grid.p, grid.q));
+    const Schedule whole{problem, {large_gpu}};
+    const Schedule ending = whole.ending(problem.n / 2);
+    ASSERT_GE(ending.problem().n, std::max<Count>(problem.n / 2, 1));
+    ASSERT_LE(ending.problem().n, problem.n / 2 + whole.widest());
+    std::vector<Count> last = widths_from_the_last(whole);
+    last.resize(ending.steps().size());
+    ASSERT_EQ(widths_from_the_last(ending), last);
+    ASSERT_LE(system_bytes(ending, {0, 0}), system_bytes(whole, {0, 0}));
   }
 }
 

@@ -31,8 +31,17 @@ std::vector<Segment> segments(const Axis& axis, Range indices) {
 Schedule::Schedule(const Problem& problem, const Tuning& tuning)
     : problem_{problem},
       tuning_{tuning},
+      whole_order_{problem.n},
       block_{distribution_block(problem)},
       widest_{most_for_a_panel(&Range::size)} {}
+
+Schedule Schedule::ending(Count least_order) const {
+  Schedule rest = *this;
+  while (rest.problem_.n - rest.width_at(0) >= std::max<Count>(least_order, 1))
+    rest.problem_.n -= rest.width_at(0);
+  rest.widest_ = rest.most_for_a_panel(&Range::size);
+  return rest;
+}
 
 Count Schedule::most_for_a_panel(const std::function<Count(Range)>& need) const {
   Count most = 0;
@@ -48,9 +57,10 @@ DataType Schedule::factor_type() const {
 }
 
 /// The widest panel whose buffers keep a rank within 104% of an even share of the matrix, plus a fixed sum.
-Count Schedule::affordable_width(Count first) const {
-  const auto n = static_cast<double>(problem_.n);
-  const auto share = static_cast<double>(row_axis(0).local(problem_.n) * column_axis(0).local(problem_.n));
+Count Schedule::affordable_width(Count remaining) const {
+  const auto n = static_cast<double>(whole_order_);
+  const auto share =
+      static_cast<double>(row_axis(0).local(whole_order_) * column_axis(0).local(whole_order_));
   const int ranks = problem_.p * problem_.q;
   // With peers, the communication library needs some of that sum.
   const double fixed_bytes = (ranks == 1 ? 640.0 : 256.0) * mebibyte;
@@ -58,7 +68,6 @@ Count Schedule::affordable_width(Count first) const {
   const double spare_values = std::max(1.04 * n * n / ranks - share, 0.02 * n * n / ranks);
   const double spare_bytes = spare_values * (problem_.mixed ? sizeof(float) : sizeof(double)) + fixed_bytes;
   // Two panels, and the step's rows unless they stay in place. A rank may be a block ahead of its even part.
-  const Count remaining = problem_.n - first;
   const auto part = [&](int dealt_to) { return remaining / dealt_to + std::min(block_, remaining); };
   const Count values = 2 * part(problem_.p) + (problem_.p > 1 || problem_.mixed ? part(problem_.q) : 0);
   return static_cast<Count>(spare_bytes) / size_of(factor_type()) / std::max<Count>(values, 1);
@@ -69,8 +78,8 @@ Count Schedule::affordable_width(Count first) const {
 Count Schedule::widened(Count width, Count remaining) const {
   const Count most = tuning_.shapes.widened_panel;
   if (problem_.mixed || problem_.p > 1 || most <= width) return width;
-  const Count first = std::min(tuning_.shapes.widest_panel, affordable_width(0));
-  return std::clamp(first * problem_.n / (remaining + most), width, most);
+  const Count first = std::min(tuning_.shapes.widest_panel, affordable_width(whole_order_));
+  return std::clamp(first * whole_order_ / (remaining + most), width, most);
 }
 
 Count Schedule::width_at(Count first) const {
@@ -78,13 +87,14 @@ Count Schedule::width_at(Count first) const {
   const Count narrowest = tuning_.shapes.narrowest_panel;
   const Count wanted = remaining / std::max(problem_.p, problem_.q) / tuning_.remaining_per_width;
   const Count widest = problem_.mixed ? tuning_.shapes.mixed.widest_panel : tuning_.shapes.widest_panel;
-  const Count fitting = widened(std::min(widest, affordable_width(first)), remaining);
+  const Count fitting = widened(std::min(widest, affordable_width(remaining)), remaining);
   Count width =
       std::max(narrowest, std::min(round_down(wanted, narrowest), round_down(fitting, width_multiple)));
   if (problem_.q > 1 || (problem_.mixed && problem_.p > 1)) width = std::min(width, most_segments * block_);
   // A panel that is one block need not be gathered, which is worth a slightly shallower product.
   const bool block_serves = block_ <= width && 4 * block_ >= 3 * width && block_ % narrowest == 0;
-  if (problem_.q > 1 && !problem_.mixed && block_serves && first % block_ == 0) width = block_;
+  if (problem_.q > 1 && !problem_.mixed && block_serves && (whole_order_ - remaining) % block_ == 0)
+    width = block_;
   return std::min(width, remaining);
 }
 

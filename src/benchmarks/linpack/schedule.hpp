@@ -76,6 +76,9 @@ class Schedule {
   [[nodiscard]] Axis row_axis(int grid_row) const { return {block_, problem_.p, grid_row}; }
   [[nodiscard]] Axis column_axis(int grid_column) const { return {block_, problem_.q, grid_column}; }
 
+  /// A smaller problem, of at least this order, whose panels are as wide as this one's last ones.
+  [[nodiscard]] Schedule ending(Count least_order) const;
+
   [[nodiscard]] std::vector<Step> steps() const;
   /// The largest `need` of any panel.
   [[nodiscard]] Count most_for_a_panel(const std::function<Count(Range columns)>& need) const;
@@ -92,11 +95,12 @@ class Schedule {
   [[nodiscard]] Count staged_columns() const;
 
  private:
-  [[nodiscard]] Count affordable_width(Count first) const;
+  [[nodiscard]] Count affordable_width(Count remaining) const;
   [[nodiscard]] Count widened(Count width, Count remaining) const;
 
   Problem problem_;
   Tuning tuning_;
+  Count whole_order_;  ///< of the problem whose memory limits the panels; an ending keeps it
   Count block_;
   Count widest_;
 };

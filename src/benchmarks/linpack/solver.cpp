@@ -107,12 +107,13 @@ std::optional<double> Solver::measure_product_rate(double seconds) {
 
 void warm_up(World& world, const Engine& engine, const std::optional<Grid>& grid, const Schedule& schedule) {
   const ProfilerRange range{engine.device, "warming up"};
-  // Libraries pick kernels by shape, so this is the end of the real solve: from just before panels narrow.
-  Problem problem = schedule.problem();
+  // Libraries pick kernels by shape, and take some 4 ms to load one. Large updates hide that, and the small
+  // ones at the end do not. So this is the end of the real solve: from just before panels narrow.
+  const Problem& problem = schedule.problem();
   const Count narrowing =
       schedule.widest() * schedule.tuning().remaining_per_width * std::max(problem.p, problem.q);
-  problem.n = std::min(divide_up(problem.n, 2), narrowing + narrowing / 4);
-  Solver{world, engine, grid, Schedule{problem, schedule.tuning()}}.solve({.check = false});
+  const Count order = std::min(problem.n / 2, narrowing + narrowing / 4);
+  Solver{world, engine, grid, schedule.ending(order)}.solve({.check = false});
 }
 
 }  // namespace shakedown::linpack
