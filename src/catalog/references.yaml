@@ -145,7 +145,7 @@ products:
       gemm_fp16: &hopper_fp16 {value: 670000, tolerance: 0.12, source: "measured with these probes"}
       gemm_fp8: &hopper_fp8 {value: 1270000, tolerance: 0.15, source: "measured with these probes"}
       gemm_int8: &hopper_int8 {value: 1260000, tolerance: 0.25, source: "measured with these probes and cuBLAS 13.1"}
-      linpack: &hopper_linpack {value: 51000, tolerance: 0.12, source: "measured: 52.2 at N=89088, 48.8 at N=46080"}
+      linpack: &hopper_linpack {value: 51000, tolerance: 0.12, source: "measured with cuBLAS alone: 52.2 at N=89088, 48.8 at N=46080"}
       all_reduce: &hopper_ring {value: 366, tolerance: 0.12, source: "367 with NVLS off [ml-eng]; 337 on hgx4 [simllm]"}
 
   - name: H100 PCIe
