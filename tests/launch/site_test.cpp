@@ -5,6 +5,7 @@
 
 #include "base/host.hpp"
 #include "launch/commands.hpp"
+#include "record/tuning.hpp"
 #include "support/hosts.hpp"
 
 namespace shakedown::test {
@@ -72,14 +73,16 @@ TEST_F(SiteMpi, TakesTheHostsOfAPbsOrLsfJob) {
 
 TEST_F(SiteMpi, ItsOwnVariablesAreNoMismatch) {
   hosts->shell(1, shell_line({"cp", built("shakedown-coll-cpu"), "/run/site/all_reduce_perf"}));
+  // What the tester has set would reach the first host alone, which is a real mismatch.
+  Words inherited{"LD_LIBRARY_PATH=" + environment("LD_LIBRARY_PATH").value_or("")};
+  for (const auto& [name, value] : record::tuning_variables())
+    inherited.push_back(text("{}={}", name, value));
   const auto findings_with = [&](const std::string& setting) {
     const std::string rank = text(
-        "unset CUDA_HOME I_MPI_PERHOST SHAKEDOWN_BACKEND; export LD_LIBRARY_PATH={} "
-        "OMPI_MCA_mpi_yield_when_idle=1 "
-        "LSAN_OPTIONS=detect_leaks=0 {}; exec "
-        "/run/site/all_reduce_perf -b 8 -e 8 -n 1 -w 0 --record {}",
-        shell_line({environment("LD_LIBRARY_PATH").value_or("")}), setting,
-        shell_line({folder.file("r.json")}));
+        "export {} OMPI_MCA_mpi_yield_when_idle=1 LSAN_OPTIONS=detect_leaks=0 {}; "
+        "unset I_MPI_PERHOST SHAKEDOWN_BACKEND; "
+        "exec /run/site/all_reduce_perf -b 8 -e 8 -n 1 -w 0 --record {}",
+        shell_line(inherited), setting, shell_line({folder.file("r.json")}));
     EXPECT_THAT(
         on_first_host({Hosts::mpirun(), "-np", "2", "-wdir", "/", "-host", "node1,node2", "sh", "-c", rank},
                       {{"I_MPI_PERHOST", "1"}}),
