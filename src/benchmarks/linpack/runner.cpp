@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iostream>
 #include <ranges>
+#include <utility>
 
 #include "base/words.hpp"
 #include "benchmarks/linpack/product_rate.hpp"
@@ -96,8 +97,8 @@ class Runner {
   }
 
   void warm_up_for(const Schedule& schedule) {
-    if (schedule.widest() > warmed_width_) warm_up(world_, engine_, grid_, schedule);
-    warmed_width_ = std::max(warmed_width_, schedule.widest());
+    const std::pair sizes{schedule.problem().n, schedule.problem().nb};
+    if (std::exchange(warmed_sizes_, sizes) != sizes) warm_up(world_, engine_, grid_, schedule);
   }
 
   [[nodiscard]] Schedule schedule_for(const Problem& problem) const {
@@ -120,7 +121,7 @@ class Runner {
     grid_.reset();
     grid_ = connect_grid(world_, context_.backend, engine_, map);
     map_ = map;
-    warmed_width_ = 0;
+    warmed_sizes_ = {};
     product_rate_.reset();
   }
 
@@ -185,7 +186,7 @@ class Runner {
 
   std::optional<GridMap> map_;
   std::optional<Grid> grid_;
-  Count warmed_width_ = 0;
+  std::pair<Count, Count> warmed_sizes_;  ///< N and NB, which decide the shapes on one grid
   std::optional<double> product_rate_;
 };
 
