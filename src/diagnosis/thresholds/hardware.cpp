@@ -104,7 +104,7 @@ struct SolveModel {
   double tolerance_on_many = 0;
 };
 
-// An H100 gives 48.8 TFLOP/s at N = 46,080 and 52.2 at 89,088.
+// With cuBLAS alone, an H100 gives 48.8 TFLOP/s at N = 46,080 and 52.2 at 89,088.
 constexpr SolveModel fp64_model{"linpack", 90'000, 6000, 0.45};
 // An H200 gives 594 TFLOP/s at N = 141,312 and 30 at 8,000. Published runs on eight give half as much a GPU.
 constexpr SolveModel mixed_model{record::LinpackResult::mixed_test, 141'000, 90'000, 0.7};
