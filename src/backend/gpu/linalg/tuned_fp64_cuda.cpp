@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "backend/gpu/linalg/hopper/gemm.hpp"
 #include "backend/gpu/linalg/hopper/trsm.hpp"
 #include "backend/gpu/linalg/tuned_fp64.hpp"
